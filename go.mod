@@ -1,6 +1,6 @@
 module github.com/mcsgd/mcsgd
 
-go 1.26.8
+go 1.26.0
 
 require (
 	codeberg.org/sbinet/npyio v0.14.0
