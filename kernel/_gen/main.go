@@ -1,0 +1,36 @@
+// Command _gen writes the AVX2 kernels of package kernel. It is a module of its
+// own so that users never download avo. Run it with `go generate ./kernel`.
+//
+// What each routine computes is written down once, as its twin in pure Go.
+package main
+
+import (
+	"log"
+	"os"
+
+	. "github.com/mmcloughlin/avo/build"
+)
+
+func main() {
+	ConstraintExpr("!purego")
+	for _, p := range []precision{single, double} {
+		p.gaussians(true)
+		p.gaussians(false)
+		p.tilt()
+		p.squares(false)
+		p.squares(true)
+		p.normalize()
+		p.weigh()
+		p.steps(false)
+		p.steps(true)
+		p.batchSteps()
+		p.dots()
+		p.gram()
+		p.update()
+		p.apply()
+	}
+	Generate()
+	if err := os.WriteFile("../coefficients.go", coefficientsSource(), 0o644); err != nil {
+		log.Fatal(err)
+	}
+}

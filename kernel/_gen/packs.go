@@ -1,0 +1,142 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// squares emits Squares or, when weighted, Forms.
+func (p precision) squares(weighted bool) {
+	if weighted {
+		p.text("forms", "func(out, v, weights []T, dim int)")
+	} else {
+		p.text("squares", "func(out, v []T, dim int)")
+	}
+	out, v, dimBytes := base("out"), base("v"), vectors("dim")
+	outEnd := p.bytes(length("out"))
+	ADDQ(out, outEnd)
+	var weights Register
+	if weighted {
+		weights = base("weights")
+	}
+	flushingSubnormals(func() {
+		byDim(func(dim int) {
+			until(out, outEnd, func() {
+				sums := zeros(1)
+				if dim == anyDim {
+					sums = append(sums, zeros(3)...)
+				}
+				index := zeroIndex()
+				overDim(index, dim, dimBytes, len(sums), func(k int) {
+					value := load(indexed(v, index, k))
+					factor := value
+					if weighted {
+						factor = YMM()
+						p.mul(indexed(weights, index, k), value, factor)
+					}
+					p.addProduct(factor, value, sums[k%len(sums)])
+				})
+				VMOVUPS(p.total(sums), at(out, 0))
+				ADDQ(index, v)
+				advance(1, out)
+			})
+		})
+	})
+	finish()
+}
+
+// total adds vectors as a tree, overwriting them.
+func (p precision) total(vs []VecVirtual) VecVirtual {
+	if len(vs) == 1 {
+		return vs[0]
+	}
+	left, right := p.total(vs[:len(vs)/2]), p.total(vs[len(vs)/2:])
+	p.add(right, left, left)
+	return left
+}
+
+func (p precision) normalize() {
+	p.text("normalize", "func(v, forms []T, dim int)")
+	v, forms, dimBytes := base("v"), base("forms"), vectors("dim")
+	formsEnd := p.bytes(length("forms"))
+	ADDQ(forms, formsEnd)
+	one, index := load(p.constant(1)), zeroIndex()
+	flushingSubnormals(func() {
+		byDim(func(dim int) {
+			until(forms, formsEnd, func() {
+				factor := YMM()
+				p.sqrt(at(forms, 0), factor)
+				p.div(factor, one, factor)
+				overDim(index, dim, dimBytes, 2, func(k int) {
+					value := YMM()
+					p.mul(indexed(v, index, k), factor, value)
+					VMOVUPS(value, indexed(v, index, k))
+				})
+				advance(1, forms)
+			})
+		})
+	})
+	finish()
+}
+
+func (p precision) weigh() {
+	p.text("weigh", "func(out, values, weights []T) float64")
+	out, values, weights, end := base("out"), base("values"), base("weights"), p.bytes(length("out"))
+	sums, index := zeros(4), zeroIndex()
+	overDim(index, anyDim, end, len(sums), func(k int) {
+		product := load(indexed(values, index, k))
+		p.mul(indexed(weights, index, k), product, product)
+		VMOVUPS(product, indexed(out, index, k))
+		p.add(product, sums[k], sums[k])
+	})
+	total := p.total(sums)
+	Store(p.sum2(total, total), ReturnIndex(0))
+	finish()
+}
+
+// tilt computes 2^y as 2^round(y) times a Taylor series in the rest.
+func (p precision) tilt() {
+	p.text("tilt", "func(next, previous, lengths []T, offset, slope T)")
+	mantissaBits, degree, shift, addInteger := 52, 11, VPSLLQ, VPADDQ
+	if p.bits == 32 {
+		mantissaBits, degree, shift, addInteger = 23, 7, VPSLLD, VPADDD
+	}
+	next, previous, lengths, end := base("next"), base("previous"), base("lengths"), p.bytes(length("lengths"))
+	offset, slope := p.scalar("offset"), p.scalar("slope")
+	rounder := load(p.constant(math.Ldexp(1.5, mantissaBits))) // adding it leaves round(y) in the low bits
+	term := func(power int) Mem {
+		value := 1.0
+		for i := range power {
+			value = float64(value*math.Ln2) / float64(i+1)
+		}
+		return p.constant(value)
+	}
+	index := zeroIndex()
+	flushingSubnormals(func() {
+		until(index, end, func() {
+			y, rounded, whole := load(offset), YMM(), YMM()
+			p.subProduct(indexed(lengths, index, 0), slope, y)
+			p.max(p.constant(-120), y, y)
+			p.add(rounder, y, rounded)
+			p.sub(rounder, rounded, whole)
+			p.sub(whole, y, y)
+			// The even and odd terms form two short chains.
+			square, even, odd := YMM(), load(term(degree-1)), load(term(degree))
+			p.mul(y, y, square)
+			for power := degree - 3; power >= 0; power -= 2 {
+				p.horner(term(power), square, even)
+				p.horner(term(power+1), square, odd)
+			}
+			p.addProduct(y, odd, even)
+			shift(Imm(uint64(mantissaBits)), rounded, rounded)
+			addInteger(rounded, even, even)
+			p.mul(indexed(previous, index, 0), even, even)
+			VMOVUPS(even, indexed(next, index, 0))
+			advance(1, index)
+		})
+	})
+	finish()
+}

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package kernel
+
+const hasAVX2 = false
+
+func assembly[T Real]() *Set[T] { return nil }

@@ -1,0 +1,122 @@
+// Package kernel holds the inner loops of the simulation, in AVX2 assembly and
+// in pure Go. Each routine is defined by its pure-Go twin, and the two agree up
+// to rounding.
+//
+// There are two layouts. Along a vector lie neighbouring coordinates of one
+// trial, which suits a large dimension. Across a vector lies one coordinate of
+// Width trials, a pack: entry (pack·dim + i)·Width + lane is coordinate i of
+// trial pack·Width + lane.
+//
+// The assembly checks no bounds. Every length is a positive multiple of Width.
+package kernel
+
+//go:generate go run -C _gen . -out ../asm_amd64.s -stubs ../asm_amd64.go -pkg kernel
+
+import (
+	"unsafe"
+
+	"github.com/mcsgd/mcsgd/usage"
+)
+
+// Real is a precision of the simulation.
+type Real interface{ float32 | float64 }
+
+// Name identifies an implementation of the kernels.
+type Name string
+
+// The implementations.
+const (
+	Auto    Name = "auto" // the fastest that this CPU runs
+	AVX2    Name = "avx2"
+	Generic Name = "generic"
+)
+
+// Resolve turns Auto into an implementation, and refuses one that cannot run here.
+func Resolve(name Name) (Name, error) {
+	switch {
+	case name == Auto && hasAVX2:
+		return AVX2, nil
+	case name == Auto:
+		return Generic, nil
+	case name == AVX2 && !hasAVX2:
+		return "", usage.Errorf("--kernel avx2 needs AVX2 and FMA, which this CPU or build lacks; use --kernel auto")
+	case name != AVX2 && name != Generic:
+		return "", usage.Errorf("--kernel %q is unknown; use auto, avx2 or generic", name)
+	}
+	return name, nil
+}
+
+const (
+	// TileRates is the most rates that one call of a StepsFunc takes.
+	TileRates = 3
+	// TileRows is the number of inputs that Dots, Gram and Update take.
+	TileRows = 4
+)
+
+// Set is one implementation of every kernel. The function of the same name in
+// lower case documents each.
+type Set[T Real] struct {
+	// PortableGaussians is slower than Gaussians, and has the same bits on every CPU.
+	Gaussians, PortableGaussians func(bits *Bits, dst, scale []T, rows, stride int)
+
+	Squares   func(out, v []T, dim int)
+	Forms     func(out, v, weights []T, dim int)
+	Normalize func(v, forms []T, dim int)
+	Weigh     func(out, values, weights []T) float64
+	Tilt      func(next, previous, lengths []T, offset, slope T)
+
+	Steps, WeightedSteps, BatchSteps StepsFunc[T]
+
+	Dots   func(out [][TileRows]float64, eta []T, errors []int, x []T, rows *[TileRows]int, n int)
+	Gram   func(out *[12]float64, x []T, rows *[TileRows]int, n int)
+	Update func(gains [][TileRows]T, eta []T, errors []int, x []T, rows *[TileRows]int, n int)
+	Apply  func(eta, gradient []T, alpha T) float64
+}
+
+// StepsFunc takes steps of SGD on packs of trials, at up to TileRates rates.
+//
+// The errors of rate j start at eta[j·stride], and alphas[j] is its step for one
+// row. Errors and inputs have width coordinates. That is dim, or dim + 1 with
+// label noise, where the last of x is the noise and the last of η its constant
+// amplitude. The inputs are x[step][pack][row of the batch], with their squared
+// lengths in lengths[step][pack], and one more step of x must be readable. The
+// likelihood weights before each step and after the last are omega[step][pack].
+//
+// Each step adds two sums over the trials to sums[step][TileRates][2]: the change
+// of ‖η‖² and the squared residuals x·η, both under the weights. The change also
+// gets a term of mean zero that cancels noise: the rise of the weight times the
+// trial's exposure, shares[j]·(1 + its change so far).
+//
+// scratch holds ScratchLength entries.
+type StepsFunc[T Real] func(eta []T, stride int, alphas, shares, x, lengths, omega []T, sums []float64, scratch []T, dim, width, packs, batch, steps int)
+
+// ScratchLength is the scratch space that a StepsFunc needs.
+func ScratchLength[T Real](dim, packs int) int {
+	return TileRates * (6 + 2*packs + dim) * Width[T]()
+}
+
+// New returns the kernels of a name that Resolve gave.
+func New[T Real](name Name) *Set[T] {
+	if name == AVX2 && hasAVX2 {
+		return assembly[T]()
+	}
+	return &Set[T]{
+		Gaussians: gaussians[T], PortableGaussians: gaussians[T],
+		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Weigh: weigh[T], Tilt: tilt[T],
+		Steps: steps[T], WeightedSteps: batchSteps[T], BatchSteps: batchSteps[T],
+		Dots: dots[T], Gram: gram[T], Update: update[T], Apply: apply[T],
+	}
+}
+
+// Width is the number of lanes in a vector. It is the same on every CPU, so that
+// all kernels share one layout of the random stream.
+func Width[T Real]() int { return 32 / int(unsafe.Sizeof(T(0))) }
+
+// Aligned returns n zeros that start on a cache line, where vector loads are fastest.
+func Aligned[T any](n int) []T {
+	const line = 64
+	size := unsafe.Sizeof(*new(T))
+	buffer := make([]T, n+int(line/size))
+	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % line / size)
+	return buffer[skip : skip+n : skip+n]
+}
