@@ -16,7 +16,7 @@ import (
 var inits = []problem.Init{problem.Isotropic, problem.Top, problem.Ones}
 
 func TestCurveEqualsPlainIteration(t *testing.T) {
-	for name, p := range samples(t) {
+	for name, p := range samples() {
 		for i, init := range inits {
 			for j, factor := range []float64{0.3, 0.99, 1.2, 30} {
 				m := with(p, []int{1, 8}[(i+j)%2], []float64{0, 0.5, 0}[(i+j)%3])
@@ -40,9 +40,9 @@ func TestLongDataCurves(t *testing.T) {
 		p        *problem.Problem
 		absolute float64
 	}{
-		"strides":                {fromRows(t, 4, randomRows(4, 12, 4, 0.3)...), 0},
-		"eigenvalues down 1e-12": {fromRows(t, 3, randomRows(5, 12, 3, 1e-3)...), 0},
-		"projected":              {fromRows(t, maxTableDim+1, randomRows(6, 30, maxTableDim+1, 0.9)...), 1e-13},
+		"strides":                {fromRows(4, randomRows(4, 12, 4, 0.3)...), 0},
+		"eigenvalues down 1e-12": {fromRows(3, randomRows(5, 12, 3, 1e-3)...), 0},
+		"projected":              {fromRows(maxTableDim+1, randomRows(6, 30, maxTableDim+1, 0.9)...), 1e-13},
 	} {
 		for _, factor := range []float64{0.8, 1.01, 20} {
 			t.Run(fmt.Sprint(name, factor), func(t *testing.T) {
@@ -57,14 +57,14 @@ func TestLongDataCurves(t *testing.T) {
 
 // The start along the top axis never reaches the other, which falls far more slowly.
 func TestStartThatMissesTheDominantMode(t *testing.T) {
-	m := with(fromRows(t, 2, 1e-3, 0, 0, 2), 1_000_000, 0)
+	m := with(fromRows(2, 1e-3, 0, 0, 2), 1_000_000, 0)
 	curve := must(m.Curve(0.5, problem.Top, 100_000))
 	near(t, "last level", curve.LogSqError[100_000], 100_000*math.Log(1e-6), 1e-9)
 }
 
 func TestCompressedSpectrumGivesTheSameCurve(t *testing.T) {
 	for name, p := range map[string]*problem.Problem{
-		"geometric": geometric(t, 1000, 0.82), "power": power(t, 3000, 1), "nearly flat": power(t, 3000, 0.05),
+		"geometric": geometric(1000, 0.82), "power": power(3000, 1), "nearly flat": power(3000, 0.05),
 	} {
 		// A start given as a vector is followed coordinate by coordinate.
 		for _, init := range []problem.Init{problem.Top, problem.Ones} {
@@ -80,22 +80,22 @@ func TestCompressedSpectrumGivesTheSameCurve(t *testing.T) {
 			}
 		}
 	}
-	m := must(New(power(t, 100_000, 1)))
-	if nodes := m.inputs.(*gaussian).nodes(must(m.step(0.15)), start{}, 200); len(nodes) > 1000 {
+	m := must(New(power(100_000, 1)))
+	if nodes := compress(m.inputs.(*gaussian).curveBins(must(m.step(0.15)), 200)); len(nodes) > 1000 {
 		t.Errorf("100,000 eigenvalues became %d nodes", len(nodes))
 	}
 }
 
 func TestTinyGrowthKeepsItsDigits(t *testing.T) {
 	const alpha, small = 0.3, 1e-30
-	m := must(New(list(t, 1, small)))
+	m := must(New(list(1, small)))
 	curve := must(m.Curve(alpha, problem.Isotropic, 2000))
 	near(t, "growth at step 1999", curve.Growth[1999], -2*alpha*small, 1e-13)
 	near(t, "long-run growth", must(m.Growth(alpha)), -2*alpha*small, 1e-13)
 }
 
 func TestExtremeRatesGiveFiniteLogs(t *testing.T) {
-	for name, p := range samples(t) {
+	for name, p := range samples() {
 		for _, alpha := range []float64{1e-200, 0.3 * must(New(p)).Thresholds().Asymptotic, 10, 1e60, 1e300} {
 			m := with(p, 1, 0.1)
 			const steps = 3000
@@ -112,12 +112,12 @@ func TestExtremeRatesGiveFiniteLogs(t *testing.T) {
 	}
 	// With one eigenvalue, every step multiplies by 1 − 2α + 3α².
 	for alpha, growth := range map[float64]float64{1. / 3: math.Log(2. / 3), 10: math.Log(281), 1e200: math.Log(3) + 400*math.Ln10} {
-		near(t, "last level", must(must(New(list(t, 1))).Curve(alpha, problem.Top, 10_000)).LogSqError[10_000], 10_000*growth, 1e-14)
+		near(t, "last level", must(must(New(list(1))).Curve(alpha, problem.Top, 10_000)).LogSqError[10_000], 10_000*growth, 1e-14)
 	}
 }
 
 func TestErrorThatVanishes(t *testing.T) {
-	curve := must(with(fromRows(t, 1, 1, -1, 1, -1), 1, 0.5).Curve(1, problem.Top, 3))
+	curve := must(with(fromRows(1, 1, -1, 1, -1), 1, 0.5).Curve(1, problem.Top, 3))
 	if got := curve.NoiseFree.LogSqError; got[0] != 0 || !math.IsInf(got[1], -1) || !math.IsInf(got[3], -1) {
 		t.Errorf("without noise the logs are %v", got)
 	}
@@ -128,7 +128,7 @@ func TestErrorThatVanishes(t *testing.T) {
 }
 
 func TestCostlyAnswersAreRefused(t *testing.T) {
-	m := with(samples(t)["many columns"], 1, 1)
+	m := with(samples()["many columns"], 1, 1)
 	m.Budget = 1000
 	alpha := m.Thresholds().Monotone
 	_, curveErr := m.Curve(alpha, problem.Top, 100)
@@ -142,7 +142,7 @@ func TestCostlyAnswersAreRefused(t *testing.T) {
 }
 
 func TestBadQuestionsAreRefused(t *testing.T) {
-	p := list(t, 1, 2)
+	p := list(1, 2)
 	p.Ones = []float64{0, 0}
 	m := must(New(p))
 	for _, alpha := range []float64{0, -1, math.NaN(), math.Inf(1)} {
@@ -172,7 +172,7 @@ func TestBadQuestionsAreRefused(t *testing.T) {
 func TestAnswersIgnoreCoresAndOrder(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, dim := range []int{6, maxTableDim + 1} {
-		p := fromRows(t, dim, randomRows(7, 3000, dim, 0.9)...)
+		p := fromRows(dim, randomRows(7, 3000, dim, 0.9)...)
 		ask := func(m *Model, question int) any {
 			if question == 0 {
 				return m.Thresholds()
@@ -202,11 +202,11 @@ func BenchmarkCurves(b *testing.B) {
 		p            *problem.Problem
 		steps, rates int
 	}{
-		{"power-1e6", power(b, 1_000_000, 1), 200, 9},
-		{"geometric-1000", geometric(b, 1000, 0.82), 10_000, 64},
-		{"power-1000", power(b, 1000, 1), 10_000, 64},
-		{"data-10000x10", fromRows(b, 10, randomRows(1, 10_000, 10, 0.9)...), 100_000, 9},
-		{"data-10000x50", fromRows(b, 50, randomRows(1, 10_000, 50, 0.9)...), 200, 9},
+		{"power-1e6", power(1_000_000, 1), 200, 9},
+		{"geometric-1000", geometric(1000, 0.82), 10_000, 64},
+		{"power-1000", power(1000, 1), 10_000, 64},
+		{"data-10000x10", fromRows(10, randomRows(1, 10_000, 10, 0.9)...), 100_000, 9},
+		{"data-10000x50", fromRows(50, randomRows(1, 10_000, 50, 0.9)...), 200, 9},
 	} {
 		b.Run(job.name, func(b *testing.B) {
 			for b.Loop() {

@@ -18,6 +18,7 @@ func (p probes) read(a []float64) reading {
 
 func (d *data) evolve(s step, from start, steps int) Path {
 	drift, feed := d.drift(s), s.rate*s.rate/s.batch
+	floats.Scale(s.rate, drift)
 	// T is symmetric, so tr (T(A) − A) is the product of A with T(I) − I.
 	meter := probes{trace: d.identity(), energy: d.hessian(), change: times(drift, d.identity())}
 	floats.AddScaled(meter.change, feed, d.fourthOfIdentity())
@@ -52,9 +53,9 @@ func (d *data) firstMoment(from start) []float64 {
 		first = make([]float64, d.size)
 		first[0] = 1
 	case alongOnes:
-		first = d.entries(packing)
+		first = d.entries(packedWeight)
 	case alongVector:
-		first = d.entries(func(i, j int) float64 { return packing(i, j) * from.vector[i] * from.vector[j] })
+		first = d.entries(func(i, j int) float64 { return packedWeight(i, j) * from.vector[i] * from.vector[j] })
 	}
 	return first
 }

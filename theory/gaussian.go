@@ -1,70 +1,115 @@
 package theory
 
-import "math"
+import (
+	"iter"
+	"math"
+	"slices"
+)
 
 // gaussian is x ~ N(0, diag(s)). With u = αs and c = 1 + 1/b, the diagonal a of
 // A obeys a_i⁺ = (1 − 2u_i + c u_i²) a_i + u_i (u·a)/b.
 type gaussian struct {
 	spectrum []float64
 	trace    float64
+	// nodes stand for the spectrum in every function whose poles lie beyond its
+	// two ends: each bin is four times as far from them as it is wide.
+	nodes []node
 }
 
-func newGaussian(spectrum []float64) *gaussian { return &gaussian{spectrum, total(spectrum)} }
-
-func (g *gaussian) curveCost(step, int) float64 { return 0 }
-func (g *gaussian) solveCost() float64          { return 0 }
-
-func (g *gaussian) monotone(batch float64) float64 { return 2 / (1 + (1+g.trace)/batch) }
-
-// asymptotic solves Σ (s_i/b)/(2/α − c s_i) = 1 for t = 2/α − c.
-func (g *gaussian) asymptotic(batch float64) float64 {
-	c := 1 + 1/batch
-	t := secularRoot(max(1/batch, g.trace/batch-c), 1e-15, func(t float64) (float64, float64) {
-		var gain sum
-		var slope float64
-		for _, s := range g.spectrum {
-			if s < negligible {
-				break
-			}
-			inverse := 1 / (t + c*(1-s))
-			gain.add(s * inverse)
-			slope += s * inverse * inverse
-		}
-		return gain.value / batch, slope / gain.value
-	})
-	return 2 / (c + t)
+func newGaussian(spectrum []float64) *gaussian {
+	least := spectrum[len(spectrum)-1]
+	nodes := compress(bins(spectrum, func(s float64) float64 { return min((1-s)/4, (s-least)/5) }))
+	return &gaussian{spectrum, total(spectrum), nodes}
 }
 
 // negligible is a size, next to 1, whose square is still a normal number.
 const negligible = 1e-150
 
-// dominant solves Σ (u_i²/b)/(λ − 1 − δ_i) = 1, with δ_i = c u_i² − 2u_i, for
-// the distance t of λ − 1 from the largest δ_i.
-func (g *gaussian) dominant(s step) (float64, []float64) {
-	c := 1 + 1/s.batch
-	// δ is convex in u, so it is largest at one end of the spectrum.
-	pole := s.rate * g.spectrum[len(g.spectrum)-1]
-	if c*(s.rate+pole) > 2*s.one {
-		pole = s.rate
+func (g *gaussian) passCost() float64 { return 0 }
+
+func (g *gaussian) fourthNorm() float64 { return 2*dot(g.spectrum, g.spectrum) + g.trace*g.trace }
+
+func (g *gaussian) spread() []float64 {
+	variances := packing(len(g.spectrum)).entries(func(i, j int) float64 { return 2 * g.spectrum[i] * g.spectrum[j] })
+	spread := make([]float64, len(variances)*len(variances))
+	for p, variance := range variances {
+		spread[p*len(variances)+p] = variance
 	}
-	gap := func(u float64) float64 { return max(0, (pole-u)*(c*(pole+u)-2*s.one)) }
-	shape := make([]float64, len(g.spectrum))
-	from := max(pole*pole/s.batch, s.rate*s.rate/s.batch-gap(s.rate))
-	t := secularRoot(aboveUnderflow(from, pole), 1e-15, func(t float64) (float64, float64) {
+	return spread
+}
+
+func (g *gaussian) monotone(batch float64) float64 { return 2 / (1 + (1+g.trace)/batch) }
+
+// root returns the t ≥ from with Σ residue(s)/(t + gap(s)) = 1 over the spectrum.
+func (g *gaussian) root(from float64, term func(s float64) (residue, gap float64)) float64 {
+	return secularRoot(from, func(t float64) (float64, float64) {
 		var gain sum
 		var slope float64
-		for i, eigenvalue := range g.spectrum {
-			u := s.rate * eigenvalue
-			v := u / (t + gap(u))
-			shape[i] = v
-			gain.add(u * v)
-			if v > negligible {
-				slope += v * v
-			}
+		for _, n := range g.nodes {
+			residue, gap := term(n.eigenvalue)
+			part := n.weight * residue / (t + gap)
+			gain.add(part)
+			slope += part / (t + gap)
 		}
-		return gain.value / s.batch, slope / gain.value
+		return gain.value, slope / gain.value
 	})
-	return pole*(c*pole-2*s.one) + t, shape
+}
+
+// asymptotic solves Σ (s_i/b)/(2/α − c s_i) = 1 for t = 2/α − c.
+func (g *gaussian) asymptotic(batch float64) float64 {
+	c := 1 + 1/batch
+	return 2 / (c + g.root(1/batch, func(s float64) (float64, float64) { return s / batch, c * (1 - s) }))
+}
+
+// halfwayBatch solves the same equation at α = 1, Σ s_i/(b(2 − s_i) − s_i) = 1, for t = b − 1.
+func (g *gaussian) halfwayBatch() float64 {
+	return 1 + g.root(1, func(s float64) (float64, float64) { return s / (2 - s), 2 * (1 - s) / (2 - s) })
+}
+
+// normRatios iterates the diagonal of P^k(I), which is largest at the top eigenvalue.
+func (g *gaussian) normRatios(batch float64, count int) []float64 {
+	ratios, diagonal := make([]float64, count), make([]float64, len(g.nodes))
+	for i := range diagonal {
+		diagonal[i] = 1
+	}
+	for k := range ratios {
+		var energy sum
+		for i, n := range g.nodes {
+			energy.add(n.weight * n.eigenvalue * diagonal[i])
+		}
+		ratios[k] = (1 + (1+energy.value)/batch) / 2
+		for i, n := range g.nodes {
+			diagonal[i] = ((1+1/batch)*n.eigenvalue*diagonal[i] + energy.value/batch) / 2 / ratios[k]
+		}
+	}
+	return ratios
+}
+
+// dominant solves Σ (α s_i²/b)/(θ − δ_i) = 1, with θ = (λ − 1)/α and
+// δ_i = cα s_i² − 2s_i, for the distance t of θ from the largest δ_i.
+func (g *gaussian) dominant(s step) eigenpair {
+	curvature, feed := (1+1/s.batch)*s.rate, s.rate/s.batch
+	// δ is convex in s, so it is largest at one end of the spectrum.
+	pole := g.spectrum[len(g.spectrum)-1]
+	if curvature*(1+pole) > 2*s.one {
+		pole = 1
+	}
+	gap := func(e float64) float64 { return max(0, (pole-e)*(curvature*(pole+e)-2*s.one)) }
+	from := max(feed*pole*pole, feed-gap(1), leastOffset(pole))
+	t := g.root(from, func(e float64) (float64, float64) { return feed * e * e, gap(e) })
+	var length, pull float64
+	for _, n := range g.nodes {
+		v := n.eigenvalue / (t + gap(n.eigenvalue))
+		length += n.weight * v * v
+		pull += n.weight * v * v * 2 * n.eigenvalue
+	}
+	return eigenpair{value: pole*(curvature*pole-2*s.one) + t, pull: pull / length, diagonal: func() []float64 {
+		diagonal := make([]float64, len(g.spectrum))
+		for i, e := range g.spectrum {
+			diagonal[i] = e / (t + gap(e))
+		}
+		return diagonal
+	}}
 }
 
 func (g *gaussian) floor(s step) []float64 {
@@ -81,8 +126,31 @@ func (g *gaussian) floor(s step) []float64 {
 	return diagonal
 }
 
+// curveBins cuts the spectrum for a curve. That depends on it only through sums
+// of u^p m(u)^k, with p ≤ 2, k ≤ steps and m(u) = 1 − 2u + cu². Over a bin in
+// which m^steps changes by at most a factor e, each is a polynomial to 1e-14.
+func (g *gaussian) curveBins(s step, steps int) iter.Seq[[]float64] {
+	return bins(g.spectrum, func(largest float64) float64 {
+		u := s.rate * largest
+		toRoots := math.Sqrt(((s.one-u)*(s.one-u) + u*u/s.batch) / (1 + 1/s.batch))
+		return toRoots / (2 * float64(steps+2) * s.rate)
+	})
+}
+
+func (g *gaussian) curveCost(s step, steps int) float64 {
+	nodes := 0
+	for bin := range g.curveBins(s, steps) {
+		nodes += min(len(bin), nodesPerBin)
+	}
+	return 5 * float64(nodes) * float64(steps)
+}
+
 func (g *gaussian) evolve(s step, from start, steps int) Path {
-	nodes := g.nodes(s, from, steps)
+	runs := g.curveBins(s, steps)
+	if from.kind == alongVector {
+		runs = slices.Chunk(g.spectrum, 1) // each coordinate has a start of its own
+	}
+	nodes := compress(runs)
 	c := 1 + 1/s.batch
 	type coordinate struct{ mass, keep, feed, eigenvalue, change float64 }
 	state := make([]coordinate, len(nodes))
@@ -135,74 +203,4 @@ func (g *gaussian) firstMass(from start, i int, eigenvalue float64) float64 {
 		return 1
 	}
 	return 0
-}
-
-// node stands for weight coordinates with one eigenvalue.
-type node struct{ eigenvalue, weight float64 }
-
-const (
-	// nodesPerBin is the number of nodes that replace a bin of close eigenvalues.
-	nodesPerBin = 12
-	// maxBin bounds the rounding error of a bin's weights, which grows with its size.
-	maxBin = 2048
-)
-
-// nodes returns a short spectrum with the same curve, to rounding.
-//
-// The curve depends on the spectrum only through sums of u^p m(u)^k, with p ≤ 2,
-// k ≤ steps and m(u) = 1 − 2u + cu². Over a bin in which m^steps changes by at
-// most a factor e, the Chebyshev interpolant of each is exact to 1e-14.
-func (g *gaussian) nodes(s step, from start, steps int) []node {
-	nodes := []node{{1, 1}} // alone, for the start along the top eigenvector
-	for rest := g.spectrum[1:]; len(rest) > 0; {
-		u := s.rate * rest[0]
-		toRoots := math.Sqrt(((s.one-u)*(s.one-u) + u*u/s.batch) / (1 + 1/s.batch))
-		lowest := rest[0] - toRoots/(2*float64(steps+2)*s.rate)
-		size := 1
-		for from.kind != alongVector && size < min(len(rest), maxBin) && rest[size] >= lowest {
-			size++
-		}
-		nodes, rest = appendBin(nodes, rest[:size]), rest[size:]
-	}
-	return nodes
-}
-
-// appendBin appends nodes that sum every polynomial of degree below nodesPerBin as bin does.
-func appendBin(nodes []node, bin []float64) []node {
-	low, width := bin[len(bin)-1], bin[0]-bin[len(bin)-1]
-	if width == 0 {
-		return append(nodes, node{low, float64(len(bin))})
-	}
-	if len(bin) <= nodesPerBin {
-		for _, eigenvalue := range bin {
-			nodes = append(nodes, node{eigenvalue, 1})
-		}
-		return nodes
-	}
-	var moments [nodesPerBin]float64
-	for _, eigenvalue := range bin {
-		addChebyshev(&moments, 2*(eigenvalue-low)/width-1)
-	}
-	for j := range nodesPerBin {
-		x := math.Cos(math.Pi * (float64(j) + 0.5) / nodesPerBin)
-		var values [nodesPerBin]float64
-		addChebyshev(&values, x)
-		weight := -moments[0]
-		for p, moment := range moments {
-			weight += 2 * moment * values[p]
-		}
-		nodes = append(nodes, node{low + width*(x+1)/2, weight / nodesPerBin})
-	}
-	return nodes
-}
-
-// addChebyshev adds the Chebyshev polynomials at x to sums.
-func addChebyshev(sums *[nodesPerBin]float64, x float64) {
-	even, odd := 1.0, x
-	for p := 0; p < nodesPerBin; p += 2 {
-		sums[p] += even
-		sums[p+1] += odd
-		even = 2*x*odd - even
-		odd = 2*x*even - odd
-	}
 }

@@ -18,6 +18,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func list(eigenvalues ...float64) *problem.Problem {
+	return must(problem.FromEigenvalues(eigenvalues))
+}
+
+func geometric(dim int, ratio float64) *problem.Problem  { return must(problem.Geometric(dim, ratio)) }
+func power(dim int, decay float64) *problem.Problem      { return must(problem.Power(dim, decay)) }
+func fromRows(dim int, rows ...float64) *problem.Problem { return must(problem.FromRows(rows, dim)) }
+
 // with returns the model of p at another batch size and noise.
 func with(p *problem.Problem, batch int, noise float64) *Model {
 	changed := *p
@@ -127,17 +135,17 @@ func samePath(t *testing.T, got, want Path, absolute float64) {
 }
 
 // samples are small problems that reach every way of computing an answer.
-func samples(tb testing.TB) map[string]*problem.Problem {
-	skewed := list(tb, 3, 1, 0.25)
+func samples() map[string]*problem.Problem {
+	skewed := list(3, 1, 0.25)
 	skewed.Ones = []float64{0.6, 0, -0.8}
 	return map[string]*problem.Problem{
-		"pair":           list(tb, 1, 2),
+		"pair":           list(1, 2),
 		"covariance":     skewed,
-		"power":          power(tb, 40, 0.5),
-		"one column":     fromRows(tb, 1, 1, 2, -3),
-		"few columns":    fromRows(tb, 4, randomRows(1, 30, 4, 0.7)...),
-		"many columns":   fromRows(tb, maxTableDim+2, randomRows(2, 45, maxTableDim+2, 0.97)...),
-		"separate axes":  fromRows(tb, 2, 1, 0, 0, 2),
-		"one longer row": fromRows(tb, 3, append(randomRows(3, 60, 3, 1), 0, 9, 1)...),
+		"power":          power(40, 0.5),
+		"one column":     fromRows(1, 1, 2, -3),
+		"few columns":    fromRows(4, randomRows(1, 30, 4, 0.7)...),
+		"many columns":   fromRows(maxTableDim+2, randomRows(2, 45, maxTableDim+2, 0.97)...),
+		"separate axes":  fromRows(2, 1, 0, 0, 2),
+		"one longer row": fromRows(3, append(randomRows(3, 60, 3, 1), 0, 9, 1)...),
 	}
 }

@@ -2,6 +2,7 @@ package theory
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -56,16 +57,20 @@ func (l *lanczos) top() (value, gap float64, vector []float64) {
 	return values[n-1], values[n-1] - values[max(0, n-2)], vector
 }
 
-// Residuals, relative to the eigenvalue, at which topEigen may stop. The error
-// of an eigenvalue is about the square of that of its eigenvector.
-const (
-	forValue  = 1e-6
-	forVector = 1e-10
-)
+// accuracy says whether an estimate of the top eigenvalue is good enough, from
+// its residual and its gap to the next, both relative to it.
+type accuracy func(value, residual, gap float64) bool
 
-// topEigen returns the largest eigenvalue of a positive semidefinite map, to
-// about 1e-13, and its unit eigenvector. from must not be orthogonal to that.
-func topEigen(apply linearMap, from []float64, tolerance float64) (value float64, vector []float64) {
+// forValue holds the eigenvalue to 1e-13: its error is residual²/gap.
+func forValue(_, residual, gap float64) bool {
+	return residual <= 1e-6 && residual*residual <= 1e-13*gap
+}
+
+func forVector(_, residual, _ float64) bool { return residual <= 1e-10 }
+
+// topEigen returns the largest eigenvalue of a positive semidefinite map and
+// its unit eigenvector. from must not be orthogonal to that.
+func topEigen(apply linearMap, from []float64, enough accuracy) (value float64, vector []float64) {
 	const maxRestarts = 50
 	maxBasis := min(len(from), 80, max(12, 1<<25/len(from))) // 256 MB where that is enough
 	vector = from
@@ -79,7 +84,7 @@ func topEigen(apply linearMap, from []float64, tolerance float64) (value float64
 			var gap float64
 			value, gap, mix = l.top()
 			residual := math.Abs(l.beside[len(mix)-1]*mix[len(mix)-1]) / value
-			converged = !(residual > 1e-12) || residual <= tolerance && residual*residual <= 1e-13*gap/value
+			converged = !(residual > 1e-12) || enough(value, residual, gap/value)
 		}
 		vector = make([]float64, len(from))
 		for j, v := range basis {
@@ -87,6 +92,17 @@ func topEigen(apply linearMap, from []float64, tolerance float64) (value float64
 		}
 	}
 	return value, vector
+}
+
+// spectralNorm returns the largest eigenvalue of a positive semidefinite matrix.
+func spectralNorm(matrix []float64, dim int) float64 {
+	from := make([]float64, dim)
+	random := rand.New(rand.NewPCG(1, 1)) // any start that shares no symmetry with the data
+	for i := range from {
+		from[i] = 1 + random.Float64()
+	}
+	value, _ := topEigen(func(v []float64) []float64 { return multiply(matrix, v) }, from, forVector)
+	return value
 }
 
 // solve returns the x with apply(x) = rhs, for a positive definite map, by
@@ -121,3 +137,12 @@ func normalize(v []float64) float64 {
 
 // times returns the entrywise product of a and b.
 func times(a, b []float64) []float64 { return floats.MulTo(make([]float64, len(a)), a, b) }
+
+// multiply returns a square matrix times v.
+func multiply(matrix, v []float64) []float64 {
+	image := make([]float64, len(v))
+	for i := range image {
+		image[i] = dot(matrix[i*len(v):(i+1)*len(v)], v)
+	}
+	return image
+}

@@ -16,31 +16,54 @@ type Mode struct {
 	Shape []float64
 }
 
+// eigenpair is the top eigenvalue of T − 1 and its eigenvector A. The eigenvalue
+// is divided by α, which keeps it in range however small α is.
+type eigenpair struct {
+	value float64
+	// pull is ⟨A, L(A)⟩/⟨A, A⟩. The slope of λ in α is 2·value + pull.
+	pull     float64
+	diagonal func() []float64
+}
+
+// growth turns the value of an eigenpair into ln λ.
+func (s step) growth(value float64) float64 {
+	if s.logScale != 0 {
+		return 2*s.logScale + math.Log(value)
+	}
+	return math.Log1p(max(s.rate*value, -1))
+}
+
+func (m *Model) dominant(alpha float64) (growth float64, top eigenpair, err error) {
+	s, err := m.step(alpha)
+	if err == nil {
+		err = m.afford(passesPerMode)
+	}
+	if err != nil {
+		return math.NaN(), top, err
+	}
+	top = m.inputs.dominant(s)
+	return s.growth(top.value), top, nil
+}
+
 // Stationary returns the mode that dominates at rate alpha. It can fail with ErrTooCostly.
 func (m *Model) Stationary(alpha float64) (Mode, error) {
-	s, err := m.step(alpha)
+	growth, top, err := m.dominant(alpha)
 	if err != nil {
-		return Mode{}, err
+		return Mode{Growth: growth}, err
 	}
-	if m.inputs.solveCost() > m.Budget {
-		return Mode{}, ErrTooCostly
-	}
-	change, shape := m.inputs.dominant(s)
+	shape := top.diagonal()
 	trace := total(shape)
 	for i := range shape {
 		shape[i] = max(0, shape[i]/trace)
 	}
-	return Mode{Growth: s.growth(change), Shape: shape}, nil
+	return Mode{Growth: growth, Shape: shape}, nil
 }
 
 // Growth returns ln λ, the long-run change of the noise-free ln E‖η‖² per step,
 // to full relative precision however small it is. It can fail with ErrTooCostly.
 func (m *Model) Growth(alpha float64) (float64, error) {
-	mode, err := m.Stationary(alpha)
-	if err != nil {
-		return math.NaN(), err
-	}
-	return mode.Growth, nil
+	growth, _, err := m.dominant(alpha)
+	return growth, err
 }
 
 // Floor is where label noise holds the error in the long run.
@@ -63,7 +86,7 @@ func (m *Model) NoiseFloor(alpha float64) (Floor, error) {
 		return Floor{math.Inf(1), math.Inf(1)}, nil
 	case m.problem.Noise == 0:
 		return Floor{}, nil
-	case m.inputs.solveCost() > m.Budget:
+	case m.afford(2*passesPerEigenvalue) != nil:
 		return unknown, ErrTooCostly
 	}
 	diagonal, noise := m.inputs.floor(s), m.problem.Noise
@@ -76,8 +99,8 @@ func (m *Model) NoiseFloor(alpha float64) (Floor, error) {
 // secularRoot returns the t ≥ from at which a gain κ(t) falls to 1. The gain is
 // the top eigenvalue of a fixed positive map divided by t + g for gaps g ≥ 0, so
 // 1/κ is concave and Newton's method on it climbs to the root without passing
-// it. gain returns κ and −κ'/κ, the first to within tolerance.
-func secularRoot(from, tolerance float64, gain func(t float64) (kappa, decay float64)) float64 {
+// it. gain returns κ, which may be too low while it is well above 1, and −κ'/κ.
+func secularRoot(from float64, gain func(t float64) (kappa, decay float64)) float64 {
 	t := from
 	for range 200 {
 		kappa, decay := gain(t)
@@ -85,16 +108,15 @@ func secularRoot(from, tolerance float64, gain func(t float64) (kappa, decay flo
 		if !(advance > 0) {
 			break
 		}
-		t += advance
-		if kappa-1 <= tolerance {
+		// Newton's error is the square of its last step.
+		if t += advance; kappa-1 <= 2e-15 || advance <= 1e-9*t {
 			break
 		}
 	}
 	return t
 }
 
-// aboveUnderflow keeps a first offset from a pole at u = αs large enough to
-// divide by. What it adds is far below the last digit of the eigenvalue.
-func aboveUnderflow(offset, u float64) float64 {
-	return max(offset, 1e-100*u, math.SmallestNonzeroFloat64)
-}
+// leastOffset is the distance from a pole at eigenvalue s below which a search
+// does not start, lest it divide by an underflow. It is far below the last digit
+// of the answer, but for the very smallest eigenvalues.
+func leastOffset(s float64) float64 { return max(1e-100*s, 0x1p-1022) }

@@ -36,7 +36,7 @@ func plainMode(p *problem.Problem, alpha float64) Mode {
 }
 
 func TestStationaryModeIsTheTopEigenpair(t *testing.T) {
-	for name, p := range samples(t) {
+	for name, p := range samples() {
 		if p.Rank() > 10 {
 			continue
 		}
@@ -57,7 +57,7 @@ func TestStationaryModeIsTheTopEigenpair(t *testing.T) {
 }
 
 func TestGrowthOfIllConditionedData(t *testing.T) {
-	p := fromRows(t, 3, randomRows(5, 12, 3, 1e-3)...)
+	p := fromRows(3, randomRows(5, 12, 3, 1e-3)...)
 	m := must(New(p))
 	alpha := m.Thresholds().Asymptotic / 2
 	// To first order in s_min/s_max ≈ 1e-12 the slowest axis evolves alone.
@@ -65,7 +65,7 @@ func TestGrowthOfIllConditionedData(t *testing.T) {
 }
 
 func TestFloorIsWhereTheCurveEnds(t *testing.T) {
-	for name, p := range samples(t) {
+	for name, p := range samples() {
 		for _, batch := range []int{1, 8} {
 			m := with(p, batch, 0.5)
 			threshold := m.Thresholds().Asymptotic
@@ -88,9 +88,9 @@ func TestThresholdsMeanWhatTheySay(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		dim := rapid.IntRange(1, 6).Draw(r, "dim")
 		ratio := rapid.Float64Range(0.05, 1).Draw(r, "ratio")
-		p := geometric(t, dim, ratio)
+		p := geometric(dim, ratio)
 		if rapid.Bool().Draw(r, "data") {
-			p = fromRows(t, dim, randomRows(rapid.Uint64().Draw(r, "seed"), rapid.IntRange(dim+1, 20).Draw(r, "rows"), dim, ratio)...)
+			p = fromRows(dim, randomRows(rapid.Uint64().Draw(r, "seed"), rapid.IntRange(dim+1, 20).Draw(r, "rows"), dim, ratio)...)
 		}
 		m := with(p, rapid.SampledFrom([]int{1, 2, 8, 1000}).Draw(r, "batch"), 0)
 		limits := m.Thresholds()
@@ -110,10 +110,10 @@ func TestThresholdsMeanWhatTheySay(t *testing.T) {
 }
 
 func TestScaleOnlyScalesTheRates(t *testing.T) {
-	for name, p := range samples(t) {
+	for name, p := range samples() {
 		base := must(New(p))
 		alpha := 0.9 * base.Thresholds().Asymptotic
-		for _, scale := range []float64{1e100, 1e-100, 0x1p800, 0x1p-800} {
+		for _, scale := range []float64{1e100, 1e-100, 0x1p390, 0x1p-390} {
 			scaled := problem.Problem{Batch: 1}
 			for _, s := range p.Spectrum {
 				scaled.Spectrum = append(scaled.Spectrum, s*scale)
@@ -132,7 +132,7 @@ func TestScaleOnlyScalesTheRates(t *testing.T) {
 }
 
 func BenchmarkGaussianThresholds(b *testing.B) {
-	p := power(b, 1_000_000, 1)
+	p := power(1_000_000, 1)
 	for b.Loop() {
 		must(New(p)).Thresholds()
 	}

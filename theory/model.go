@@ -23,9 +23,9 @@ import (
 	"github.com/mcsgd/mcsgd/usage"
 )
 
-// ErrTooCostly says that an answer about a data set needs more than the
-// model's budget. It is returned before the work is done.
-var ErrTooCostly = errors.New("the exact answer would take too long for a data set of this size")
+// ErrTooCostly says that an answer needs more than the model's
+// budget. It is returned before the work is done.
+var ErrTooCostly = errors.New("the exact answer would take too long for a problem of this size")
 
 // DefaultBudget is about half a second of work.
 const DefaultBudget = 1e10
@@ -33,8 +33,8 @@ const DefaultBudget = 1e10
 // Model answers questions about one problem. It is safe for concurrent use, and
 // its answers do not depend on the number of cores or the order of the questions.
 type Model struct {
-	// Budget bounds the estimated multiply-adds of one answer about one rate
-	// on a data set. Set it before the first question.
+	// Budget bounds the estimated multiply-adds of any one answer but
+	// Thresholds. Set it before the first question.
 	Budget float64
 
 	problem    *problem.Problem
@@ -44,30 +44,53 @@ type Model struct {
 	thresholds func() Thresholds
 }
 
-// inputs is what depends on the distribution of x, for H of norm 1.
+// inputs is what depends on the distribution of x, for H of norm 1. Below,
+// F(A) = E[(x'Ax) xx'], Q(A) = F(A)/b + (1 − 1/b) HAH and L(A) = HA + AH, so
+// that T = 1 − αL + α²Q.
 type inputs interface {
 	monotone(batch float64) float64
 	asymptotic(batch float64) float64
-	// evolve follows the noise-free second moment from a start of trace 1.
+	// halfwayBatch returns the real b at which α_a = 1.
+	halfwayBatch() float64
+	// normRatios returns ‖P^k(I)‖/‖P^(k−1)(I)‖ for P = L⁻¹Q and k = 1, …, count.
+	normRatios(batch float64, count int) []float64
+	// fourthNorm returns E‖x‖⁴.
+	fourthNorm() float64
+	// spread returns the covariance of xx', packed, for a small dimension.
+	spread() []float64
+	// evolve follows the noise-free second moment, scaled to start at trace 1.
 	evolve(s step, from start, steps int) Path
-	// dominant returns the top eigenvalue of T − 1 and the diagonal of its eigenvector.
-	dominant(s step) (change float64, diagonal []float64)
+	dominant(s step) eigenpair
 	// floor returns the diagonal of the A with A = T(A) + α²H/b, for α < α_a.
 	floor(s step) []float64
-	// curveCost and solveCost estimate the multiply-adds of evolve, and of
-	// dominant or floor, where those can be unreasonably many.
+	// curveCost estimates the multiply-adds of evolve, and passCost those of
+	// one application of F, where they can be unreasonably many.
 	curveCost(s step, steps int) float64
-	solveCost() float64
+	passCost() float64
+}
+
+// The applications of F that an answer typically takes.
+const (
+	passesPerEigenvalue = 12
+	passesPerMode       = 50
+)
+
+// afford returns ErrTooCostly if the budget does not cover that many applications of F.
+func (m *Model) afford(passes int) error {
+	if float64(passes)*m.inputs.passCost() > m.Budget {
+		return ErrTooCostly
+	}
+	return nil
 }
 
 // New prepares the theory of p, which must not change afterwards.
 func New(p *problem.Problem) (*Model, error) {
-	if err := validate(p); err != nil {
+	if err := p.Validate(); err != nil {
 		return nil, err
 	}
 	m := &Model{Budget: DefaultBudget, problem: p, top: p.Spectrum[0], spectrum: make([]float64, p.Rank())}
 	for i, s := range p.Spectrum {
-		m.spectrum[i] = s / m.top
+		m.spectrum[i] = max(s/m.top, problem.MinEigenvalue)
 	}
 	if p.Rows == nil {
 		m.inputs = newGaussian(m.spectrum)
@@ -76,27 +99,6 @@ func New(p *problem.Problem) (*Model, error) {
 	}
 	m.thresholds = sync.OnceValue(func() Thresholds { return m.thresholdsAt(p.Batch) })
 	return m, nil
-}
-
-func validate(p *problem.Problem) error {
-	switch {
-	case p.Rank() == 0:
-		return errors.New("theory: the problem has no positive eigenvalue")
-	case p.Batch < 1:
-		return errors.New("theory: the batch size must be at least 1")
-	case !(p.Noise >= 0) || math.IsInf(p.Noise, 0):
-		return errors.New("theory: the noise must be finite and not negative")
-	case p.Rows != nil && (len(p.Rows) == 0 || len(p.Rows)%p.Rank() != 0):
-		return errors.New("theory: every row must be as long as the spectrum")
-	}
-	previous := math.MaxFloat64
-	for _, s := range p.Spectrum {
-		if !(s > 0 && s <= previous) {
-			return errors.New("theory: the eigenvalues must be finite and positive, largest first")
-		}
-		previous = s
-	}
-	return nil
 }
 
 // Thresholds are the rates at which SGD changes its behaviour, with
@@ -136,14 +138,6 @@ func (m *Model) step(alpha float64) (step, error) {
 		s.rate, s.one, s.logScale = 1, 1/s.rate, math.Log(alpha)+math.Log(m.top)
 	}
 	return s, nil
-}
-
-// growth turns an eigenvalue of T − 1 into the log of the eigenvalue of T.
-func (s step) growth(change float64) float64 {
-	if s.logScale != 0 {
-		return 2*s.logScale + math.Log(change)
-	}
-	return math.Log1p(max(change, -1))
 }
 
 // sum adds with Kahan's compensation, as a million terms would lose digits.

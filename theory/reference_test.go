@@ -35,18 +35,18 @@ func referenceProblem(t *testing.T, description string) *problem.Problem {
 	}
 	switch kind, rest, _ := strings.Cut(description, " "); {
 	case matches("geometric ratio=%g dim=%d", &shape, &dim):
-		return geometric(t, dim, shape)
+		return geometric(dim, shape)
 	case matches("power decay=%g dim=%d", &shape, &dim):
-		return power(t, dim, shape)
+		return power(dim, shape)
 	case matches("flat dim=%d", &dim):
-		return power(t, dim, 0)
+		return must(problem.Flat(dim))
 	case kind == "rows":
 		values := numbers(rest)
-		return fromRows(t, len(values)/strings.Count(rest, "("), values...)
+		return fromRows(len(values)/strings.Count(rest, "("), values...)
 	case kind == "heart_scale" || strings.HasSuffix(kind, ".csv"):
 		t.Skip("needs the file readers")
 	}
-	return list(t, numbers(description)...)
+	return list(numbers(description)...)
 }
 
 func TestReferenceThresholds(t *testing.T) {
