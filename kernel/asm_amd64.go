@@ -87,3 +87,6 @@ func update64(gains [][4]float64, eta []float64, errors []int, x []float64, rows
 
 //go:noescape
 func apply64(eta []float64, gradient []float64, alpha float64) float64
+
+//go:noescape
+func product64(c []float64, cRow int, a []float64, aRow int, aStep int, b []float64, depth int)

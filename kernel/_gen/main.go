@@ -29,6 +29,7 @@ func main() {
 		p.update()
 		p.apply()
 	}
+	double.product()
 	Generate()
 	if err := os.WriteFile("../coefficients.go", coefficientsSource(), 0o644); err != nil {
 		log.Fatal(err)

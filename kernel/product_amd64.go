@@ -1,0 +1,11 @@
+//go:build !purego
+
+package kernel
+
+func fastestProduct(c []float64, cRow int, a []float64, aRow, aStep int, b []float64, depth int) {
+	if hasAVX2 {
+		product64(c, cRow, a, aRow, aStep, b, depth)
+	} else {
+		product(c, cRow, a, aRow, aStep, b, depth)
+	}
+}
