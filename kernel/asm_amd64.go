@@ -5,10 +5,10 @@
 package kernel
 
 //go:noescape
-func gaussians32(bits *[12][4]uint64, dst []float32, scale []float32, rows int, stride int)
+func gaussians32(bits *[9][4]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
-func portableGaussians32(bits *[12][4]uint64, dst []float32, scale []float32, rows int, stride int)
+func portableGaussians32(bits *[9][4]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
 func tilt32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
@@ -26,19 +26,22 @@ func normalize32(v []float32, forms []float32, dim int)
 func weigh32(out []float32, values []float32, weights []float32) float64
 
 //go:noescape
-func steps32(eta []float32, stride int, alphas []float32, shares []float32, x []float32, lengths []float32, omega []float32, sums []float64, scratch []float32, dim int, width int, packs int, batch int, steps int)
+func steps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 
 //go:noescape
-func weightedSteps32(eta []float32, stride int, alphas []float32, shares []float32, x []float32, lengths []float32, omega []float32, sums []float64, scratch []float32, dim int, width int, packs int, batch int, steps int)
+func weightedSteps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 
 //go:noescape
-func batchSteps32(eta []float32, stride int, alphas []float32, shares []float32, x []float32, lengths []float32, omega []float32, sums []float64, scratch []float32, dim int, width int, packs int, batch int, steps int)
+func products32(out []float32, x []float32, dim int, packs int)
+
+//go:noescape
+func batchStep32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 
 //go:noescape
 func dots32(out [][4]float64, eta []float32, errors []int, x []float32, rows *[4]int, n int)
 
 //go:noescape
-func gram32(out *[12]float64, x []float32, rows *[4]int, n int)
+func gram32(out *[10]float64, x []float32, rows *[4]int, n int)
 
 //go:noescape
 func update32(gains [][4]float32, eta []float32, errors []int, x []float32, rows *[4]int, n int)
@@ -47,10 +50,10 @@ func update32(gains [][4]float32, eta []float32, errors []int, x []float32, rows
 func apply32(eta []float32, gradient []float32, alpha float32) float64
 
 //go:noescape
-func gaussians64(bits *[12][4]uint64, dst []float64, scale []float64, rows int, stride int)
+func gaussians64(bits *[9][4]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
-func portableGaussians64(bits *[12][4]uint64, dst []float64, scale []float64, rows int, stride int)
+func portableGaussians64(bits *[9][4]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
 func tilt64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)
@@ -68,19 +71,22 @@ func normalize64(v []float64, forms []float64, dim int)
 func weigh64(out []float64, values []float64, weights []float64) float64
 
 //go:noescape
-func steps64(eta []float64, stride int, alphas []float64, shares []float64, x []float64, lengths []float64, omega []float64, sums []float64, scratch []float64, dim int, width int, packs int, batch int, steps int)
+func steps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
 
 //go:noescape
-func weightedSteps64(eta []float64, stride int, alphas []float64, shares []float64, x []float64, lengths []float64, omega []float64, sums []float64, scratch []float64, dim int, width int, packs int, batch int, steps int)
+func weightedSteps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
 
 //go:noescape
-func batchSteps64(eta []float64, stride int, alphas []float64, shares []float64, x []float64, lengths []float64, omega []float64, sums []float64, scratch []float64, dim int, width int, packs int, batch int, steps int)
+func products64(out []float64, x []float64, dim int, packs int)
+
+//go:noescape
+func batchStep64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
 
 //go:noescape
 func dots64(out [][4]float64, eta []float64, errors []int, x []float64, rows *[4]int, n int)
 
 //go:noescape
-func gram64(out *[12]float64, x []float64, rows *[4]int, n int)
+func gram64(out *[10]float64, x []float64, rows *[4]int, n int)
 
 //go:noescape
 func update64(gains [][4]float64, eta []float64, errors []int, x []float64, rows *[4]int, n int)

@@ -31,10 +31,10 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 		}
 		return v
 	}
-	const rates, steps = 9, 8
+	const rates = 9
 	w := Width[T]()
 	n := 64 * w
-	bits, ones, x, out := seeded(1), filled(n, 1), filled(4*(steps+1)*n, 0.5), filled(n, 0)
+	bits, ones, x, out := seeded(1), filled(n, 1), filled(TileRows*n, 0.5), filled(n, 0)
 	run("Gaussians", 4*n, func() { k.Gaussians(bits, x, ones, 4, n) })
 	run("PortableGaussians", 4*n, func() { k.PortableGaussians(bits, x, ones, 4, n) })
 	run("Squares", 2*n, func() { k.Squares(out, x, 2) })
@@ -47,20 +47,21 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 	for j := range errors {
 		errors[j] = j * (n + 2*w)
 	}
-	products, gains, gram := make([][4]float64, rates), make([][4]T, rates), new([12]float64)
+	products, gains, gram := make([][4]float64, rates), make([][4]T, rates), new([GramEntries]float64)
 	run("Dots", 4*rates*n, func() { k.Dots(products, eta, errors, x, rows, n) })
 	run("Update", 4*rates*n, func() { k.Update(gains, eta, errors, x, rows, n) })
 	run("Gram", 4*n, func() { k.Gram(gram, x, rows, n) })
 	run("Apply", n, func() { k.Apply(eta[:n], out, 0) })
 
-	alphas, omega, sums := filled(TileRates, 0), filled((steps+1)*n, 1), make([]float64, steps*TileRates*2)
-	for _, dim := range []int{2, 16, 64} {
+	alphas, perTrial, sums := filled(rates, 0), filled(GramEntries*n, 1), filled(rates*TileRows*2*w, 0)
+	exposures, gradient := filled(rates*n, 0), filled(3*n, 0)
+	for _, dim := range []int{2, 5, 16, 64} {
 		packs := n / w / dim
-		scratch := Aligned[T](ScratchLength[T](dim, packs))
-		for i, name := range []string{"Steps", "WeightedSteps", "BatchSteps"} {
-			call, batch := []StepsFunc[T]{k.Steps, k.WeightedSteps, k.BatchSteps}[i], 1+i/2*3
-			run(fmt.Sprint(name, "/dim=", dim), TileRates*steps*batch*n, func() {
-				call(eta, n+2*w, alphas, alphas, x, omega, omega, sums, scratch, dim, dim, packs, batch, steps)
+		run(fmt.Sprint("Products/dim=", dim), TileRows*packs*w*dim, func() { k.Products(perTrial, x, dim, packs) })
+		for i, name := range []string{"Steps", "WeightedSteps", "BatchStep"} {
+			call := []StepsFunc[T]{k.Steps, k.WeightedSteps, k.BatchStep}[i]
+			run(fmt.Sprint(name, "/dim=", dim), rates*TileRows*packs*w*dim, func() {
+				call(eta, n+2*w, alphas, alphas, exposures, x, perTrial, perTrial, sums, gradient, dim, dim, packs, TileRows)
 			})
 		}
 	}

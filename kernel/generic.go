@@ -57,76 +57,6 @@ func tilt[T Real](next, previous, lengths []T, offset, slope T) {
 	}
 }
 
-// steps is the StepsFunc for a batch of one with no noise and no weights.
-func steps[T Real](eta []T, stride int, alphas, _, x, lengths, _ []T, sums []float64, _ []T, dim, _, packs, _, steps int) {
-	w := Width[T]()
-	for step := range steps {
-		for rate, alpha := range alphas {
-			var loss, fourth T
-			for first := 0; first < packs*w; first += 4 {
-				at := first/w*w*dim + first%w
-				e, in := eta[rate*stride+at:][:(dim-1)*w+4], x[step*packs*w*dim+at:][:(dim-1)*w+4]
-				var a, b, c, d T
-				for i := 0; i < len(e); i += w {
-					p, q := (*[4]T)(e[i:]), (*[4]T)(in[i:])
-					a, b, c, d = a+p[0]*q[0], b+p[1]*q[1], c+p[2]*q[2], d+p[3]*q[3]
-				}
-				l := (*[4]T)(lengths[step*packs*w+first:])
-				loss += a*a + b*b + (c*c + d*d)
-				fourth += a*a*l[0] + b*b*l[1] + (c*c*l[2] + d*d*l[3])
-				a, b, c, d = alpha*a, alpha*b, alpha*c, alpha*d
-				for i := 0; i < len(e); i += w {
-					p, q := (*[4]T)(e[i:]), (*[4]T)(in[i:])
-					p[0], p[1], p[2], p[3] = p[0]-a*q[0], p[1]-b*q[1], p[2]-c*q[2], p[3]-d*q[3]
-				}
-			}
-			sum := sums[(step*TileRates+rate)*2:]
-			sum[0] += float64(alpha*alpha*fourth - 2*alpha*loss)
-			sum[1] += float64(loss)
-		}
-	}
-}
-
-// batchSteps is the StepsFunc for any batch and noise. The assembly's
-// WeightedSteps is its special case for a batch of one with no noise.
-func batchSteps[T Real](eta []T, stride int, alphas, shares, x, _, omega []T, sums []float64, scratch []T, dim, width, packs, batch, steps int) {
-	w := Width[T]()
-	gradient := scratch[:dim]
-	clear(gradient)
-	for rate, alpha := range alphas {
-		for trial := range packs * w {
-			pack, lane := trial/w, trial%w
-			e := eta[rate*stride+pack*width*w+lane:]
-			exposure := shares[rate]
-			for step := range steps {
-				var loss, change T
-				for row := range batch {
-					in := x[((step*packs+pack)*batch+row)*width*w+lane:]
-					var r T
-					for i := range gradient {
-						r += e[i*w] * in[i*w]
-					}
-					loss += r * r
-					if width > dim {
-						r += e[dim*w] * in[dim*w]
-					}
-					for i := range gradient {
-						gradient[i] += r * in[i*w]
-					}
-				}
-				for i := range gradient {
-					change += descend(&e[i*w], &gradient[i], alpha)
-				}
-				before, after := omega[step*packs*w+trial], omega[(step+1)*packs*w+trial]
-				sum := sums[(step*TileRates+rate)*2:]
-				sum[0] += float64(after*change + (after-before)*exposure)
-				sum[1] += float64(after * loss)
-				exposure += shares[rate] * change
-			}
-		}
-	}
-}
-
 // descend moves eta against the gradient, clears that, and returns the rise of eta².
 func descend[T Real](eta, gradient *T, alpha T) T {
 	old, move := *eta, alpha**gradient
@@ -151,38 +81,52 @@ func fourRows[T Real](x []T, rows *[TileRows]int, n int) (a, b, c, d []T) {
 func dots[T Real](out [][TileRows]float64, eta []T, errors []int, x []T, rows *[TileRows]int, n int) {
 	x0, x1, x2, x3 := fourRows(x, rows, n)
 	for j, at := range errors {
-		var a, b, c, d T
-		for i, e := range eta[at:][:n] {
-			a, b, c, d = a+e*x0[i], b+e*x1[i], c+e*x2[i], d+e*x3[i]
-		}
+		a, b, c, d := stridedDots(eta[at:][:n], x0, x1, x2, x3, 1)
 		for k, sum := range [TileRows]T{a, b, c, d} {
 			out[j][k] += float64(sum)
 		}
 	}
 }
 
-// gram adds the product of rows j and k, for k ≤ j, to out[j(j+1)/2 + k].
-func gram[T Real](out *[12]float64, x []T, rows *[TileRows]int, n int) {
+func stridedDots[T Real](e, x0, x1, x2, x3 []T, stride uint) (a, b, c, d T) {
+	x0, x1, x2, x3 = x0[:len(e)], x1[:len(e)], x2[:len(e)], x3[:len(e)]
+	for i := uint(0); i < uint(len(e)); i += stride {
+		a, b, c, d = a+e[i]*x0[i], b+e[i]*x1[i], c+e[i]*x2[i], d+e[i]*x3[i]
+	}
+	return a, b, c, d
+}
+
+// gram adds the product of rows j and k to out[GramIndex(j, k)].
+func gram[T Real](out *[GramEntries]float64, x []T, rows *[TileRows]int, n int) {
 	x0, x1, x2, x3 := fourRows(x, rows, n)
+	for i, sum := range stridedGram(x0, x1, x2, x3, 1) {
+		out[i] += float64(sum)
+	}
+}
+
+func stridedGram[T Real](x0, x1, x2, x3 []T, stride uint) [GramEntries]T {
+	x1, x2, x3 = x1[:len(x0)], x2[:len(x0)], x3[:len(x0)]
 	var aa, ba, bb, ca, cb, cc, da, db, dc, dd T
-	for i, a := range x0 {
-		b, c, d := x1[i], x2[i], x3[i]
+	for i := uint(0); i < uint(len(x0)); i += stride {
+		a, b, c, d := x0[i], x1[i], x2[i], x3[i]
 		aa, ba, bb, ca, cb = aa+a*a, ba+b*a, bb+b*b, ca+c*a, cb+c*b
 		cc, da, db, dc, dd = cc+c*c, da+d*a, db+d*b, dc+d*c, dd+d*d
 	}
-	for i, sum := range [...]T{aa, ba, bb, ca, cb, cc, da, db, dc, dd} {
-		out[i] += float64(sum)
-	}
+	return [GramEntries]T{aa, bb, cc, dd, ba, ca, cb, da, db, dc}
 }
 
 // update subtracts gains[j][k] times each row k from the n entries at eta[errors[j]].
 func update[T Real](gains [][TileRows]T, eta []T, errors []int, x []T, rows *[TileRows]int, n int) {
 	x0, x1, x2, x3 := fourRows(x, rows, n)
 	for j, at := range errors {
-		a, b, c, d := gains[j][0], gains[j][1], gains[j][2], gains[j][3]
-		e := eta[at:][:n]
-		for i := range e {
-			e[i] = e[i] - a*x0[i] - b*x1[i] - c*x2[i] - d*x3[i]
-		}
+		stridedUpdate(eta[at:][:n], x0, x1, x2, x3, &gains[j], 1)
+	}
+}
+
+func stridedUpdate[T Real](e, x0, x1, x2, x3 []T, gains *[TileRows]T, stride uint) {
+	x0, x1, x2, x3 = x0[:len(e)], x1[:len(e)], x2[:len(e)], x3[:len(e)]
+	a, b, c, d := gains[0], gains[1], gains[2], gains[3]
+	for i := uint(0); i < uint(len(e)); i += stride {
+		e[i] -= a*x0[i] + b*x1[i] + (c*x2[i] + d*x3[i])
 	}
 }

@@ -47,11 +47,22 @@ func Resolve(name Name) (Name, error) {
 }
 
 const (
-	// TileRates is the most rates that one call of a StepsFunc takes.
-	TileRates = 3
-	// TileRows is the number of inputs that Dots, Gram and Update take.
+	// TileRows is the number of inputs that the blocked kernels take at once.
 	TileRows = 4
+	// GramEntries is the number of distinct products of TileRows inputs.
+	GramEntries = TileRows * (TileRows + 1) / 2
+	// SmallDim is the largest dimension whose steps need no products but lengths.
+	SmallDim = 4
 )
+
+// GramIndex is the place of x_j·x_k, for k ≤ j, among GramEntries: the squared
+// lengths come first.
+func GramIndex(j, k int) int {
+	if j == k {
+		return j
+	}
+	return TileRows + j*(j-1)/2 + k
+}
 
 // Set is one implementation of every kernel. The function of the same name in
 // lower case documents each.
@@ -65,35 +76,33 @@ type Set[T Real] struct {
 	Weigh     func(out, values, weights []T) float64
 	Tilt      func(next, previous, lengths []T, offset, slope T)
 
-	Steps, WeightedSteps, BatchSteps StepsFunc[T]
+	Products                        func(out, x []T, dim, packs int)
+	Steps, WeightedSteps, BatchStep StepsFunc[T]
 
 	Dots   func(out [][TileRows]float64, eta []T, errors []int, x []T, rows *[TileRows]int, n int)
-	Gram   func(out *[12]float64, x []T, rows *[TileRows]int, n int)
+	Gram   func(out *[GramEntries]float64, x []T, rows *[TileRows]int, n int)
 	Update func(gains [][TileRows]T, eta []T, errors []int, x []T, rows *[TileRows]int, n int)
 	Apply  func(eta, gradient []T, alpha T) float64
 }
 
-// StepsFunc takes steps of SGD on packs of trials, at up to TileRates rates.
+// StepsFunc runs SGD on packs of trials, in the across layout. The errors of rate
+// j start at eta[j·stride], and alphas[j] is its step for one row.
 //
-// The errors of rate j start at eta[j·stride], and alphas[j] is its step for one
-// row. Errors and inputs have width coordinates. That is dim, or dim + 1 with
-// label noise, where the last of x is the noise and the last of η its constant
-// amplitude. The inputs are x[step][pack][row of the batch], with their squared
-// lengths in lengths[step][pack], and one more step of x must be readable. The
-// likelihood weights before each step and after the last are omega[step][pack].
+// Steps and WeightedSteps take as many steps as rows, which is 1 or TileRows, on
+// the inputs x[step][pack]. They read the output of Products, or just its squared
+// lengths for one step or up to SmallDim.
 //
-// Each step adds two sums over the trials to sums[step][TileRates][2]: the change
-// of ‖η‖² and the squared residuals x·η, both under the weights. The change also
-// gets a term of mean zero that cancels noise: the rise of the weight times the
-// trial's exposure, shares[j]·(1 + its change so far).
+// BatchStep takes one step on the inputs x[pack][row]. Its errors and inputs have
+// width coordinates: dim, or dim + 1 with label noise, where the last of x is the
+// noise and the last of η its constant amplitude. It needs 3·dim vectors of zeros
+// in gradient, and leaves them so.
 //
-// scratch holds ScratchLength entries.
-type StepsFunc[T Real] func(eta []T, stride int, alphas, shares, x, lengths, omega []T, sums []float64, scratch []T, dim, width, packs, batch, steps int)
-
-// ScratchLength is the scratch space that a StepsFunc needs.
-func ScratchLength[T Real](dim, packs int) int {
-	return TileRates * (6 + 2*packs + dim) * Width[T]()
-}
+// Each step adds two vectors to sums[j][TileRows][2]. With r = x·η, those of Steps
+// are Σr²‖x‖² and Σr². The others add the change of ‖η‖² and Σr², under the
+// likelihood weights omega[step+1][pack]. Their change also gets a term of mean
+// zero that cancels noise: the rise of the weight from omega[step][pack], times
+// exposures[j][pack], which then grows by shares[j] times the trial's change.
+type StepsFunc[T Real] func(eta []T, stride int, alphas, shares, exposures, x, products, omega, sums, gradient []T, dim, width, packs, rows int)
 
 // New returns the kernels of a name that Resolve gave.
 func New[T Real](name Name) *Set[T] {
@@ -103,7 +112,7 @@ func New[T Real](name Name) *Set[T] {
 	return &Set[T]{
 		Gaussians: gaussians[T], PortableGaussians: gaussians[T],
 		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Weigh: weigh[T], Tilt: tilt[T],
-		Steps: steps[T], WeightedSteps: batchSteps[T], BatchSteps: batchSteps[T],
+		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), BatchStep: batchStep[T],
 		Dots: dots[T], Gram: gram[T], Update: update[T], Apply: apply[T],
 	}
 }

@@ -101,7 +101,7 @@ func (tw twins[T]) along(vectors, rates int) {
 		for j := range errors {
 			errors[j], gains[j] = (rates-1-j)*n, [4]T(buffer(4, 0.2))
 		}
-		products, gram := make([][4]float64, rates+1), [12]float64{1, 2, 11: 3}
+		products, gram := make([][4]float64, rates+1), [GramEntries]float64{1, 2, 9: 3}
 		products[0][2] = 5
 		k.Dots(products, eta, errors, x, rows, n)
 		k.Gram(&gram, x, rows, n)
@@ -115,24 +115,19 @@ func (tw twins[T]) along(vectors, rates int) {
 }
 
 func (tw twins[T]) steps(dim, count int) {
-	const steps = 3
-	for variant, name := range []string{"plain", "weighted", "batch", "noise"} {
-		rates, packs, batch, width := 1+(count+dim)%3, 1+count%3, 1, dim
-		if variant >= 2 {
-			batch, width = count, dim+variant-2
-		}
+	for variant, name := range []string{"one plain", "one weighted", "plain", "weighted", "batch", "noise"} {
+		rates, packs, width := 1+(count+dim)%7, 1+count%3, dim+variant/5
+		rows := []int{1, TileRows, count}[variant/2]
 		tw.compare(fmt.Sprint(name, " steps ", dim, count), func(k *Set[T], buffer func(int, float64) []T) []float64 {
 			w := Width[T]()
 			n, scale := packs*w, 1/math.Sqrt(float64(dim))
-			x, lengths := buffer((steps+1)*batch*n*width, scale), make([]T, steps*n)
-			squares(lengths, x, width)
-			sums := make([]float64, (steps+1)*TileRates*2)
-			sums[1] = 7
-			scratch, whole := tw.values(tw.random, ScratchLength[T](dim, packs), 1)
-			[]StepsFunc[T]{k.Steps, k.WeightedSteps, k.BatchSteps, k.BatchSteps}[variant](
-				buffer(rates*(n*width+1), scale), n*width+1, buffer(rates, 1/float64(batch)), buffer(rates, 1),
-				x, lengths, buffer((steps+1)*n, 1), sums, scratch, dim, width, packs, batch, steps)
-			return append(sums, float64(whole[guard+tw.shift-1]), float64(whole[len(whole)-guard]))
+			x, products := buffer(max(rows, TileRows)*n*width, scale), buffer(GramEntries*n, 1)
+			k.Products(products, x, dim, packs)
+			gradient := buffer(3*dim*w, 0)
+			[]StepsFunc[T]{k.Steps, k.WeightedSteps, k.Steps, k.WeightedSteps, k.BatchStep, k.BatchStep}[variant](
+				buffer(rates*(n*width+1), scale), n*width+1, buffer(rates, 1/float64(rows)), buffer(rates, 1), buffer(rates*n, 1),
+				x, products, buffer((TileRows+1)*n, 1), buffer(rates*TileRows*2*w, 1), gradient, dim, width, packs, rows)
+			return nil
 		})
 	}
 }
@@ -151,11 +146,11 @@ func seeded(seed uint64) *Bits {
 func (tw twins[T]) gaussians(units int) {
 	n, rows := units*Unit, 1+units%3
 	scale, _ := tw.values(tw.random, n, 1)
-	draw := func(gaussians func(*Bits, []T, []T, int, int)) ([]T, [3][4]uint64) {
+	draw := func(gaussians func(*Bits, []T, []T, int, int)) ([]T, [7][4]uint64) {
 		dst, whole := tw.values(tw.random, (rows-1)*(n-8)+n, 1)
 		bits := seeded(uint64(units))
 		gaussians(bits, dst, scale, rows, n-8)
-		return whole, NextBits(bits)
+		return whole, [7][4]uint64(bits[:])
 	}
 	fast := New[T](AVX2)
 	want, wantNext := draw(gaussians[T])

@@ -6,81 +6,74 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-const stepsSignature = "func(eta []T, stride int, alphas, shares, x, lengths, omega []T, sums []float64, scratch []T, dim, width, packs, batch, steps int)"
+const stepsSignature = "func(eta []T, stride int, alphas, shares, exposures, x, products, omega, sums, gradient []T, dim, width, packs, rows int)"
 
-// tileRates is how many rates share one pass over the inputs.
-const tileRates = 3
-
-// The scratch space opens with these vectors for each rate of the tile.
-const (
-	alphaAt = iota
-	squareAt
-	minusTwiceAt
-	shareAt
-	changeAt
-	lossAt
-	headVectors
-)
-
-// Then come these for each pack and rate.
-const (
-	residualAt = iota
-	exposureAt
-	recordVectors
-)
-
-// acrossEmitter emits the kernels that keep one trial in each lane.
+// acrossEmitter emits the kernels that keep one trial in each lane. Pointers
+// that change once a tile of rates live on the stack.
 type acrossEmitter struct {
 	precision
-	rates          int
-	head, record   Register
-	before, after  Register // likelihood weights around the step; nil without them
-	sums, dimBytes Mem
+	weighted bool
+	rates    int // in the current tile
+
+	etaStride, packBytes Register // between rates of η; between steps of the per-trial arrays
+	pack                 Register // the current pack's offset in the per-trial arrays
+	eta, x               Register // the current pack
+
+	firstEta, alphas, shares, exposures, sums, left Mem
 }
 
-// openAcross fills the head of the scratch space and emits body for each size of tile.
-func (p precision) openAcross(weighted bool, body func(a *acrossEmitter)) {
-	a := &acrossEmitter{precision: p, head: base("scratch"), sums: spill(base("sums")), dimBytes: spill(vectors("dim"))}
-	if weighted {
-		a.before, a.after = base("omega"), vectors("packs")
-		ADDQ(a.before, a.after)
+func (p precision) openAcross(name string, weighted bool) *acrossEmitter {
+	p.text(name, stepsSignature)
+	return &acrossEmitter{
+		precision: p, weighted: weighted,
+		etaStride: p.bytes(integer("stride")), packBytes: vectors("packs"),
+		firstEta: spill(base("eta")), alphas: spill(base("alphas")), shares: spill(base("shares")),
+		exposures: spill(base("exposures")), sums: spill(base("sums")), left: spill(length("alphas")),
 	}
-	flushingSubnormals(func() {
-		choose(length("alphas"), []int{1, 2}, tileRates, func(rates int) {
-			a.rates = rates
-			alphas, shares := base("alphas"), base("shares")
-			for rate := range rates {
-				alpha, v := YMM(), YMM()
-				p.broadcast(Mem{Base: alphas, Disp: rate * p.size()}, alpha)
-				VMOVUPS(alpha, a.fixed(rate, alphaAt))
-				p.mul(alpha, alpha, v)
-				VMOVUPS(v, a.fixed(rate, squareAt))
-				p.mul(p.constant(-2), alpha, v)
-				VMOVUPS(v, a.fixed(rate, minusTwiceAt))
-				p.broadcast(Mem{Base: shares, Disp: rate * p.size()}, v)
-				VMOVUPS(v, a.fixed(rate, shareAt))
-			}
-			body(a)
-		})
+}
+
+// overRates emits body for tiles of up to most rates.
+func (a *acrossEmitter) overRates(most int, body func()) {
+	top := newLabel("tile")
+	Label(top)
+	choose(a.left, []int{1, 2}[:most-1], most, func(rates int) {
+		a.rates = rates
+		body()
 	})
-	finish()
-}
-
-func (a *acrossEmitter) fixed(rate, field int) Mem  { return at(a.head, rate*headVectors+field) }
-func (a *acrossEmitter) ofPack(rate, field int) Mem { return at(a.record, rate*recordVectors+field) }
-
-func (a *acrossEmitter) firstPack() {
-	a.record = GP64()
-	LEAQ(at(a.head, tileRates*headVectors), a.record)
-}
-
-func (a *acrossEmitter) nextPack() { advance(tileRates*recordVectors, a.record) }
-
-func (a *acrossEmitter) startExposures() {
-	for rate := range a.rates {
-		VMOVUPS(load(a.fixed(rate, shareAt)), a.ofPack(rate, exposureAt))
+	for range most {
+		ADDQ(a.etaStride, a.firstEta)
+		ADDQ(a.packBytes, a.exposures)
 	}
+	ADDQ(U32(most*a.size()), a.alphas)
+	ADDQ(U32(most*a.size()), a.shares)
+	ADDQ(U32(most*2*tileRows*vectorBytes), a.sums)
+	SUBQ(U32(most), a.left)
+	JGT(LabelRef(top))
 }
+
+// overPacks emits body for each pack. The body moves eta and x on.
+func (a *acrossEmitter) overPacks(body func()) {
+	a.pack, a.eta, a.x = zeroIndex(), copyOf(a.firstEta), base("x")
+	until(a.pack, a.packBytes, func() {
+		body()
+		advance(1, a.pack)
+	})
+}
+
+func (a *acrossEmitter) ofRate(values Mem, rate int) VecVirtual {
+	v := YMM()
+	a.broadcast(Mem{Base: copyOf(values), Disp: rate * a.size()}, v)
+	return v
+}
+
+// ofPack is the current pack's entry in an array that starts at start.
+func (a *acrossEmitter) ofPack(start Register) Register {
+	ADDQ(a.pack, start)
+	return start
+}
+
+// sum is one of the running sums of a rate and step: 0 for the change, 1 for the loss.
+func sum(sums Register, rate, step, which int) Mem { return at(sums, (rate*tileRows+step)*2+which) }
 
 // accumulator is a running sum, in a register or, where they run out, in memory.
 type accumulator struct{ place Op }
@@ -95,180 +88,90 @@ func (s accumulator) update(emit func(sum VecVirtual)) {
 	VMOVUPS(sum, s.place)
 }
 
-// stepSums are one rate's sums over the packs.
+// stepSums are the sums of one rate and step.
 type stepSums struct{ change, loss accumulator }
 
-func (a *acrossEmitter) newSums(inRegisters bool) []stepSums {
-	sums := make([]stepSums, a.rates)
-	for rate := range sums {
-		zero := zeros(2)
-		sums[rate] = stepSums{accumulator{zero[0]}, accumulator{zero[1]}}
-		if !inRegisters {
-			sums[rate] = stepSums{accumulator{a.fixed(rate, changeAt)}, accumulator{a.fixed(rate, lossAt)}}
-			VMOVUPS(zero[0], sums[rate].change.place)
-			VMOVUPS(zero[1], sums[rate].loss.place)
-		}
-	}
-	return sums
+func sumsInMemory(sums Register, rate, step int) stepSums {
+	return stepSums{accumulator{sum(sums, rate, step, 0)}, accumulator{sum(sums, rate, step, 1)}}
 }
 
-// addWeighted counts one pack's change of ‖η‖² and squared residual under its
-// likelihood weights.
-func (a *acrossEmitter) addWeighted(sums stepSums, rate int, change, loss VecVirtual, omega, rise VecVirtual) {
-	sums.loss.update(func(sum VecVirtual) { a.addProduct(omega, loss, sum) })
-	exposure := load(a.ofPack(rate, exposureAt))
-	sums.change.update(func(sum VecVirtual) {
-		a.addProduct(omega, change, sum)
-		a.addProduct(rise, exposure, sum)
+// trialState says where one step's per-trial values are.
+type trialState struct {
+	length, before, after func() Mem
+	exposure              func() accumulator
+	alpha, share          func() VecVirtual
+}
+
+// count adds the statistics of the residual r to s, and turns r into the gain αr.
+func (a *acrossEmitter) count(s stepSums, r VecVirtual, t trialState) {
+	loss := YMM()
+	a.mul(r, r, loss)
+	alpha := t.alpha()
+	a.mul(alpha, r, r)
+	if !a.weighted {
+		s.loss.update(func(sum VecVirtual) { a.add(loss, sum, sum) })
+		s.change.update(func(sum VecVirtual) { a.addProduct(t.length(), loss, sum) })
+		return
+	}
+	change := load(a.constant(-2))
+	a.addProduct(t.length(), alpha, change)
+	a.mul(alpha, change, change)
+	a.mul(loss, change, change)
+	a.countWeighted(s, change, loss, t)
+}
+
+// countWeighted adds a change of ‖η‖² and a loss under the likelihood weights.
+func (a *acrossEmitter) countWeighted(s stepSums, change, loss VecVirtual, t trialState) {
+	s.loss.update(func(sum VecVirtual) { a.addProduct(t.after(), loss, sum) })
+	rise := load(t.after())
+	a.sub(t.before(), rise, rise)
+	t.exposure().update(func(exposure VecVirtual) {
+		a.mul(exposure, rise, rise)
+		a.addProduct(t.share(), change, exposure)
 	})
-	a.addProduct(a.fixed(rate, shareAt), change, exposure)
-	VMOVUPS(exposure, a.ofPack(rate, exposureAt))
+	a.addProduct(t.after(), change, rise)
+	s.change.update(func(sum VecVirtual) { a.add(rise, sum, sum) })
 }
 
-// nextWeights loads a pack's likelihood weights, and their rise over the step.
-func (a *acrossEmitter) nextWeights() (omega, rise VecVirtual) {
-	omega, rise = load(at(a.after, 0)), YMM()
-	a.sub(at(a.before, 0), omega, rise)
-	advance(1, a.before, a.after)
-	return omega, rise
-}
-
-// flush adds a step's sums to the result. Without weights they hold Σr²‖x‖² and Σr².
-func (a *acrossEmitter) flush(sums []stepSums) {
-	out := copyOf(a.sums)
-	for rate, s := range sums {
-		change, loss := load(s.change.place), load(s.loss.place)
-		if a.after == nil {
-			a.mul(a.fixed(rate, squareAt), change, change)
-			a.addProduct(a.fixed(rate, minusTwiceAt), loss, change)
-		}
-		addTo(Mem{Base: out, Disp: 16 * rate}, a.sum2(change, loss))
+// inMemory finds a rate's and step's values afresh at each use, which needs few registers.
+func (a *acrossEmitter) inMemory(rate, step int) trialState {
+	nth := func(start func() Register, n int) func() Mem {
+		return func() Mem { return far(a.ofPack(start()), a.packBytes, n) }
 	}
-	ADDQ(U32(16*tileRates), a.sums)
+	omega := func() Register { return base("omega") }
+	return trialState{
+		length: nth(func() Register { return base("products") }, step),
+		before: nth(omega, step), after: nth(omega, step+1),
+		exposure: func() accumulator { return accumulator{nth(func() Register { return copyOf(a.exposures) }, rate)()} },
+		alpha:    func() VecVirtual { return a.ofRate(a.alphas, rate) },
+		share:    func() VecVirtual { return a.ofRate(a.shares, rate) },
+	}
 }
 
-// steps emits the kernel for a batch of one. A pass over η applies one step and
-// takes the next step's residuals, so each vector is loaded and stored once.
-func (p precision) steps(weighted bool) {
-	name := "steps"
-	if weighted {
-		name = "weightedSteps"
+// far is element n of an array with the given stride in bytes.
+func far(pointer, stride Register, n int) Mem {
+	switch n {
+	case 0:
+		return at(pointer, 0)
+	case 1, 2, 4:
+		return Mem{Base: pointer, Index: stride, Scale: uint8(n)}
 	}
-	p.text(name, stepsSignature)
-	p.openAcross(weighted, func(a *acrossEmitter) {
-		eta := []Register{base("eta")}
-		stride := p.bytes(integer("stride"))
-		for range a.rates - 1 {
-			next := copyOf(eta[len(eta)-1])
-			ADDQ(stride, next)
-			eta = append(eta, next)
-		}
-		bytes := vectors("dim")
-		IMULQ(parameter("packs"), bytes)
-		slabBytes, x, lengths := spill(bytes), base("x"), base("lengths")
-		byDim(func(dim int) {
-			// pass emits body for every vector of every pack, and keeps its dot products.
-			pass := func(open func(), body func(index Register, k int, dot func(rate int, a, b Op))) {
-				index := zeroIndex()
-				a.firstPack()
-				until(index, slabBytes, func() {
-					open()
-					dots := a.newDots(dim)
-					overDim(index, dim, a.dimBytes, len(dots.sums[0]), func(k int) {
-						body(index, k, func(rate int, left, right Op) { dots.add(rate, k, left, right) })
-					})
-					for rate, sums := range dots.sums {
-						VMOVUPS(p.total(sums), a.ofPack(rate, residualAt))
-					}
-					a.nextPack()
-				})
-			}
-			pass(func() {
-				if weighted {
-					a.startExposures()
-				}
-			}, func(index Register, k int, dot func(int, Op, Op)) {
-				input := load(indexed(x, index, k))
-				for rate := range a.rates {
-					dot(rate, indexed(eta[rate], index, k), input)
-				}
-			})
-			repeat(spill(integer("steps")), func() {
-				nextX := copyOf(x)
-				ADDQ(slabBytes, nextX)
-				sums := a.newSums(dim != anyDim)
-				var gains []VecVirtual
-				pass(func() { gains = a.countResiduals(sums, lengths) }, func(index Register, k int, dot func(int, Op, Op)) {
-					input, nextInput := load(indexed(x, index, k)), load(indexed(nextX, index, k))
-					for rate := range a.rates {
-						value := load(indexed(eta[rate], index, k))
-						p.subProduct(gains[rate], input, value)
-						VMOVUPS(value, indexed(eta[rate], index, k))
-						dot(rate, value, nextInput)
-					}
-				})
-				a.flush(sums)
-				MOVQ(nextX, x)
-			})
-		})
+	nearer := GP64()
+	LEAQ(far(pointer, stride, 2), nearer)
+	return far(nearer, stride, n-2)
+}
+
+// overCoordinates emits body for each coordinate of the pack, and returns where
+// its errors and inputs end.
+func (a *acrossEmitter) overCoordinates(body func(eta, x Register)) (eta, x Register) {
+	eta, x = copyOf(a.eta), copyOf(a.x)
+	repeat(integer("dim"), func() {
+		body(eta, x)
+		advance(1, eta, x)
 	})
+	return eta, x
 }
 
-// countResiduals adds one pack's statistics to sums and returns its gains αr.
-func (a *acrossEmitter) countResiduals(sums []stepSums, lengths Register) []VecVirtual {
-	gains := make([]VecVirtual, a.rates)
-	squaredLength := load(at(lengths, 0))
-	advance(1, lengths)
-	var omega, rise VecVirtual
-	if a.after != nil {
-		omega, rise = a.nextWeights()
-	}
-	for rate := range gains {
-		r, loss := load(a.ofPack(rate, residualAt)), YMM()
-		a.mul(r, r, loss)
-		a.mul(a.fixed(rate, alphaAt), r, r)
-		gains[rate] = r
-		if a.after == nil {
-			sums[rate].loss.update(func(sum VecVirtual) { a.add(loss, sum, sum) })
-			sums[rate].change.update(func(sum VecVirtual) { a.addProduct(squaredLength, loss, sum) })
-			continue
-		}
-		change := load(a.fixed(rate, squareAt))
-		a.horner(a.fixed(rate, minusTwiceAt), squaredLength, change)
-		a.mul(loss, change, change)
-		a.addWeighted(sums[rate], rate, change, loss, omega, rise)
-	}
-	return gains
-}
-
-// dotSums are the dot products of one pack. In a loop each has several partial
-// sums, which hide the latency of FMA. Unrolled, it starts with a plain product.
-type dotSums struct {
-	precision
-	unrolled bool
-	sums     [][]VecVirtual
-}
-
-func (a *acrossEmitter) newDots(dim int) dotSums {
-	dots := dotSums{precision: a.precision, unrolled: dim != anyDim}
-	for range a.rates {
-		switch {
-		case dots.unrolled:
-			dots.sums = append(dots.sums, []VecVirtual{YMM()})
-		case a.rates == 1:
-			dots.sums = append(dots.sums, zeros(4))
-		default:
-			dots.sums = append(dots.sums, zeros(2))
-		}
-	}
-	return dots
-}
-
-func (d dotSums) add(rate, k int, left, right Op) {
-	sum := d.sums[rate][k%len(d.sums[rate])]
-	if d.unrolled && k == 0 {
-		d.mul(left, right, sum)
-	} else {
-		d.addProduct(left, right, sum)
-	}
+func rowsAt(pointer, stride Register) func(int) Mem {
+	return func(n int) Mem { return far(pointer, stride, n) }
 }

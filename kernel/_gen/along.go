@@ -6,9 +6,9 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// tileRows is how many inputs share one pass over η. With tileRates it fills
-// twelve registers and does twelve FMAs for seven loads.
-const tileRows = 4
+// A pass over the coordinates serves this many inputs and rates. They fill twelve
+// registers, and do twelve FMAs for seven loads.
+const tileRows, tileRates = 4, 3
 
 // tile holds one register for each rate and input row.
 type tile struct {
@@ -116,19 +116,11 @@ func (p precision) update() {
 }
 
 func (p precision) gram() {
-	p.text("gram", "func(out *[12]float64, x []T, rows *[4]int, n int)")
+	p.text("gram", "func(out *[10]float64, x []T, rows *[4]int, n int)")
 	out, xs, end := integer("out"), p.pointers("x", integer("rows"), tileRows), p.bytes(integer("n"))
-	sums, index := zeros(tileRows*(tileRows+1)/2), zeroIndex()
+	sums, index := zeros(gramEntries), zeroIndex()
 	until(index, end, func() {
-		var inputs []VecVirtual
-		next := 0
-		for _, x := range xs {
-			inputs = append(inputs, load(indexed(x, index, 0)))
-			for _, earlier := range inputs {
-				p.addProduct(earlier, inputs[len(inputs)-1], sums[next])
-				next++
-			}
-		}
+		p.addGram(sums, func(row int) Mem { return indexed(xs[row], index, 0) })
 		advance(1, index)
 	})
 	addTo(at(out, 0), p.sum4(sums[0], sums[1], sums[2], sums[3]))

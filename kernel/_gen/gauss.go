@@ -37,10 +37,10 @@ func coefficientsSource() []byte {
 
 // The vectors of kernel.Bits, in order.
 const (
-	stateAt = 0 // four xoshiro256++ words
-	firstAt = 4 // the next unit's bits: radius, radius, angles
-	nextAt  = 7 // the same for the unit after it
-	radiiAt = 10
+	stateAt  = 0 // four xoshiro256++ words
+	wordsAt  = 4 // two outputs that wait to become radii
+	anglesAt = 6 // the next unit's angles
+	radiiAt  = 7 // and its radii
 )
 
 // chain is a run of instructions that mostly wait on one another.
@@ -67,9 +67,9 @@ func interleave(chains ...chain) {
 	}
 }
 
-// gaussEmitter emits Box-Muller as a pipeline. One turn of the loop makes the
-// bits of one unit of 32 variates, the radii of the unit before it, and the
-// variates of the unit before that, so no stage waits on another.
+// gaussEmitter emits Box-Muller as a pipeline. One turn of the loop makes a unit
+// of 32 variates, the radii of the next unit, and the bits for the radii of the
+// one after, so no stage waits on another.
 type gaussEmitter struct {
 	precision
 	fused      bool
@@ -84,18 +84,18 @@ func (p precision) gaussians(fused bool) {
 	if !fused {
 		name = "portableGaussians"
 	}
-	p.text(name, "func(bits *[12][4]uint64, dst, scale []T, rows, stride int)")
+	p.text(name, "func(bits *[9][4]uint64, dst, scale []T, rows, stride int)")
 	g := gaussEmitter{precision: p, fused: fused, bits: integer("bits"), dst: base("dst"), scale: base("scale")}
 	rows, stride, end := integer("rows"), p.bytes(integer("stride")), p.bytes(length("scale"))
 	for i := range 4 {
 		g.state = append(g.state, load(at(g.bits, stateAt+i)))
 	}
-	interleave(g.radius(firstAt, 0), g.radius(firstAt, 1))
 	repeat(rows, func() {
 		g.index = zeroIndex()
 		until(g.index, end, func() {
 			// Each chain reads its inputs before the one behind it overwrites them.
-			interleave(g.variates(0), g.variates(1), g.radius(nextAt, 0), g.radius(nextAt, 1), g.nextBits())
+			interleave(g.variates(0), g.radius(0), g.output(wordsAt))
+			interleave(g.variates(1), g.radius(1), slices.Concat(g.output(wordsAt+1), g.output(anglesAt)))
 			advance(p.size(), g.index)
 		})
 		ADDQ(stride, g.dst)
@@ -106,39 +106,32 @@ func (p precision) gaussians(fused bool) {
 	finish()
 }
 
-// nextBits moves the queue of bits up by a unit and refills it.
-func (g *gaussEmitter) nextBits() (c chain) {
-	s := g.state
+// output steps the generators and stores their output in a vector of the state.
+func (g *gaussEmitter) output(vector int) (c chain) {
+	s, out, shifted := g.state, YMM(), YMM()
 	rotate := func(v VecVirtual, by uint64) {
 		low := YMM()
 		c.then(func() { VPSRLQ(Imm(64-by), v, low); VPSLLQ(Imm(by), v, v); VPOR(low, v, v) })
 	}
-	for i := range 3 {
-		out, shifted := YMM(), YMM()
-		c.then(func() { VPADDQ(s[0], s[3], out) })
-		rotate(out, 23)
-		c.then(func() { VPADDQ(s[0], out, out) })
-		c.then(func() {
-			VMOVUPS(load(at(g.bits, nextAt+i)), at(g.bits, firstAt+i))
-			VMOVUPS(out, at(g.bits, nextAt+i))
-		})
-		c.then(func() {
-			VPSLLQ(Imm(17), s[1], shifted)
-			VPXOR(s[0], s[2], s[2])
-			VPXOR(s[1], s[3], s[3])
-			VPXOR(s[2], s[1], s[1])
-			VPXOR(s[3], s[0], s[0])
-			VPXOR(shifted, s[2], s[2])
-		})
-		rotate(s[3], 45)
-	}
+	c.then(func() { VPADDQ(s[0], s[3], out) })
+	rotate(out, 23)
+	c.then(func() { VPADDQ(s[0], out, out); VMOVUPS(out, at(g.bits, vector)) })
+	c.then(func() {
+		VPSLLQ(Imm(17), s[1], shifted)
+		VPXOR(s[0], s[2], s[2])
+		VPXOR(s[1], s[3], s[3])
+		VPXOR(s[2], s[1], s[1])
+		VPXOR(s[3], s[0], s[0])
+		VPXOR(shifted, s[2], s[2])
+	})
+	rotate(s[3], 45)
 	return c
 }
 
 // radius turns one vector of words into √(−2 ln u).
-func (g *gaussEmitter) radius(unitAt, half int) (c chain) {
+func (g *gaussEmitter) radius(half int) (c chain) {
 	t, fraction, sum := YMM(), YMM(), YMM()
-	c.then(func() { VMOVUPS(at(g.bits, unitAt+half), t); VPSRLD(Imm(1), t, t) })
+	c.then(func() { VMOVUPS(at(g.bits, wordsAt+half), t); VPSRLD(Imm(1), t, t) })
 	c.then(func() { VCVTDQ2PS(t, t) })
 	c.then(func() { VADDPS(single.constant(0.5), t, t) })
 	c.then(func() { VPSUBD(t, load(single.constant(1<<31)), t) })
@@ -147,12 +140,9 @@ func (g *gaussEmitter) radius(unitAt, half int) (c chain) {
 		VSUBPS(single.constant(1), fraction, fraction)
 		VCVTDQ2PS(t, t)
 		VMULPS(single.constant(2*math.Ln2/(1<<23)), t, t)
-		// The stack holds the linear part, to free a register for the long wait.
 	})
-	linear := AllocLocal(vectorBytes)
-	c.then(func() { VMOVUPS(t, linear) })
 	g.polynomial(&c, logTerms, fraction, sum)
-	c.then(func() { g.multiplyAdd(linear, fraction, sum) })
+	c.then(func() { g.multiplyAdd(t, fraction, sum) })
 	c.then(func() { VSQRTPS(sum, sum); VMOVUPS(sum, at(g.bits, radiiAt+half)) })
 	return c
 }
@@ -162,7 +152,7 @@ func (g *gaussEmitter) variates(half int) (c chain) {
 	a, square, sin, cos, r := YMM(), YMM(), YMM(), YMM(), YMM()
 	c.then(func() {
 		unpack := []func(...Op){VPUNPCKLWD, VPUNPCKHWD}[half]
-		VMOVUPS(at(g.bits, firstAt+2), a)
+		VMOVUPS(at(g.bits, anglesAt), a)
 		unpack(repeat32(0x43004300), a, a) // the floats 128 + k/65536
 	})
 	c.then(func() { VSUBPS(single.constant(128.5), a, a) })
