@@ -122,6 +122,9 @@ func (d *data) dominant(s step) eigenpair {
 		return gain, decay
 	})
 	a := times(w, y)
+	if t == leastOffset(math.Abs(pole)) {
+		t, a = 0, d.diagonalMatrix(func(i int) float64 { return onPole(gaps[d.place(i, i)]) })
+	}
 	normalize(a)
 	pull := dot(a, times(a, d.entries(func(i, j int) float64 { return d.spectrum[i] + d.spectrum[j] })))
 	return eigenpair{value: pole + t, pull: pull, diagonal: func() []float64 { return d.diagonalOf(a) }}

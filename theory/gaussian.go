@@ -97,16 +97,20 @@ func (g *gaussian) dominant(s step) eigenpair {
 	gap := func(e float64) float64 { return max(0, (pole-e)*(curvature*(pole+e)-2*s.one)) }
 	from := max(feed*pole*pole, feed-gap(1), leastOffset(pole))
 	t := g.root(from, func(e float64) (float64, float64) { return feed * e * e, gap(e) })
+	entry := func(e float64) float64 { return e / (t + gap(e)) }
+	if t == leastOffset(pole) {
+		t, entry = 0, func(e float64) float64 { return onPole(gap(e)) }
+	}
 	var length, pull float64
 	for _, n := range g.nodes {
-		v := n.eigenvalue / (t + gap(n.eigenvalue))
+		v := entry(n.eigenvalue)
 		length += n.weight * v * v
 		pull += n.weight * v * v * 2 * n.eigenvalue
 	}
 	return eigenpair{value: pole*(curvature*pole-2*s.one) + t, pull: pull / length, diagonal: func() []float64 {
 		diagonal := make([]float64, len(g.spectrum))
 		for i, e := range g.spectrum {
-			diagonal[i] = e / (t + gap(e))
+			diagonal[i] = entry(e)
 		}
 		return diagonal
 	}}

@@ -116,7 +116,15 @@ func secularRoot(from float64, gain func(t float64) (kappa, decay float64)) floa
 	return t
 }
 
-// leastOffset is the distance from a pole at eigenvalue s below which a search
-// does not start, lest it divide by an underflow. It is far below the last digit
-// of the answer, but for the very smallest eigenvalues.
+// leastOffset is the distance from a pole of size s below which a search does
+// not start, lest it divide by an underflow. A root that is nearer still is the
+// pole itself, to all digits.
 func leastOffset(s float64) float64 { return max(1e-100*s, 0x1p-1022) }
+
+// onPole is an entry of the eigenvector of such a root.
+func onPole(gap float64) float64 {
+	if gap == 0 {
+		return 1
+	}
+	return 0
+}

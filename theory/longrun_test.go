@@ -137,3 +137,20 @@ func BenchmarkGaussianThresholds(b *testing.B) {
 		must(New(p)).Thresholds()
 	}
 }
+
+// Sums over the nodes must equal sums over the whole spectrum.
+func TestNodesStandForTheSpectrum(t *testing.T) {
+	for _, p := range []*problem.Problem{power(20_000, 1), power(20_000, 0.01), geometric(20_000, 0.999)} {
+		m, whole := with(p, 4, 0), with(p, 4, 0)
+		whole.inputs.(*gaussian).nodes = compress(slices.Chunk(whole.spectrum, 1))
+		if nodes := len(m.inputs.(*gaussian).nodes); nodes > 2000 {
+			t.Errorf("20,000 eigenvalues became %d nodes", nodes)
+		}
+		threshold := whole.Thresholds().Asymptotic
+		near(t, "α_a", m.Thresholds().Asymptotic, threshold, 1e-13)
+		near(t, "bound", must(m.Bounds(30))[29], must(whole.Bounds(30))[29], 1e-13)
+		for _, factor := range []float64{0.1, 0.99, 1.01, 100, 1e5} {
+			near(t, "growth", must(m.Growth(factor*threshold)), must(whole.Growth(factor*threshold)), 1e-11)
+		}
+	}
+}
