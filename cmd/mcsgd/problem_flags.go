@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mcsgd/mcsgd/problem"
+	"github.com/mcsgd/mcsgd/problem/table"
 	"github.com/mcsgd/mcsgd/usage"
 )
 
@@ -47,7 +49,7 @@ func (f *problemFlags) load(cmd *cobra.Command) (*problem.Problem, error) {
 	if err := f.check(cmd.Flags()); err != nil {
 		return nil, err
 	}
-	p, err := f.inputs(cmd)
+	p, read, err := f.inputs()
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +57,28 @@ func (f *problemFlags) load(cmd *cobra.Command) (*problem.Problem, error) {
 		return nil, err
 	}
 	p.Batch, p.Noise = int(f.batch), f.noise
-	if err := p.Validate(); err != nil {
+	f.describe(cmd, read)
+	return p, nil
+}
+
+// dataset returns the rows and targets of --data, not rotated. The caller sees
+// to --batch and --noise.
+func (f *problemFlags) dataset(cmd *cobra.Command) (*problem.Dataset, error) {
+	if err := f.check(cmd.Flags()); err != nil {
 		return nil, err
 	}
-	return p, nil
+	if f.data == "" {
+		return nil, usage.Errorf("this run needs the rows of a data set: give --data FILE")
+	}
+	d, err := f.readDataset()
+	if err != nil {
+		return nil, err
+	}
+	if err := f.checkDim(cmd.Flags(), d.Cols); err != nil {
+		return nil, err
+	}
+	f.describe(cmd, &d.Table)
+	return d, nil
 }
 
 // check refuses flags that contradict each other or would have no effect.
@@ -86,7 +106,11 @@ func (f *problemFlags) check(flags *pflag.FlagSet) error {
 			return usage.Errorf("--%s applies only to --data: give --data FILE, or leave it out", name)
 		}
 	}
-	return nil
+	if flags.Changed("target") && f.target == "" {
+		return usage.Errorf("--target is empty: name a column, or leave it out")
+	}
+	// These two are checked before a large file is read.
+	return (&problem.Problem{Spectrum: []float64{1}, Batch: int(f.batch), Noise: f.noise}).Validate()
 }
 
 func (f *problemFlags) checkDim(flags *pflag.FlagSet, dim int) error {
@@ -96,26 +120,58 @@ func (f *problemFlags) checkDim(flags *pflag.FlagSet, dim int) error {
 	return nil
 }
 
-func (f *problemFlags) inputs(cmd *cobra.Command) (*problem.Problem, error) {
-	if f.data != "" || f.covariance != "" {
-		return nil, usage.Errorf("%s does not read files yet: use --spectrum", cmd.Name())
+// inputs also returns the table that it read, if any.
+func (f *problemFlags) inputs() (p *problem.Problem, read *table.Table, err error) {
+	if f.data != "" {
+		d, err := f.readDataset()
+		if err != nil {
+			return nil, nil, err
+		}
+		p, err := d.Problem()
+		return p, &d.Table, blame("--data "+f.data, err)
+	}
+	if f.covariance != "" {
+		p, t, err := problem.ReadCovariance(f.covariance)
+		return p, t, blame("--covariance", err)
 	}
 	switch strings.ToLower(f.spectrum) {
 	case "geometric":
-		return problem.Geometric(int(f.dim), f.ratio)
+		p, err = problem.Geometric(int(f.dim), f.ratio)
 	case "power":
-		return problem.Power(int(f.dim), f.decay)
+		p, err = problem.Power(int(f.dim), f.decay)
 	case "flat":
-		return problem.Flat(int(f.dim))
+		p, err = problem.Flat(int(f.dim))
+	default:
+		if values, ok := parseNumbers(f.spectrum); ok {
+			p, err = problem.FromEigenvalues(values)
+		} else if _, err = os.Stat(f.spectrum); err == nil {
+			p, read, err = problem.ReadSpectrum(f.spectrum)
+		} else {
+			err = usage.Errorf("%.80q is not geometric, power, flat, a list of numbers such as 1,2, or a file that exists: give one of these", f.spectrum)
+		}
+		err = blame("--spectrum", err)
 	}
-	if values, ok := parseNumbers(f.spectrum); ok {
-		p, err := problem.FromEigenvalues(values)
-		return p, blame("--spectrum", err)
+	return p, read, err
+}
+
+func (f *problemFlags) readDataset() (*problem.Dataset, error) {
+	d, err := problem.ReadDataset(f.data, problem.DataOptions{
+		Options:     table.Options{Columns: f.columns, Target: f.target, DropMissing: f.dropMissing},
+		Standardize: f.standardize,
+		Intercept:   f.intercept,
+	})
+	return d, blame("--data", err)
+}
+
+// describe tells the user what was read, unless the command is to be quiet.
+func (f *problemFlags) describe(cmd *cobra.Command, read *table.Table) {
+	if quiet, _ := cmd.Flags().GetBool("quiet"); quiet || read == nil {
+		return
 	}
-	if _, err := os.Stat(f.spectrum); err != nil {
-		return nil, usage.Errorf("--spectrum %q is not geometric, power, flat, a list of numbers such as 1,2, or a file that exists: give one of these", f.spectrum)
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", cmp.Or(f.data, f.covariance, f.spectrum), read)
+	for _, note := range read.Notes {
+		fmt.Fprintf(cmd.ErrOrStderr(), "  %s\n", note)
 	}
-	return nil, usage.Errorf("%s does not read files yet: give a list", cmd.Name())
 }
 
 func parseNumbers(text string) (values []float64, ok bool) {
