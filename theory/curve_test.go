@@ -23,7 +23,7 @@ func TestCurveEqualsPlainIteration(t *testing.T) {
 				t.Run(fmt.Sprint(name, init, factor), func(t *testing.T) {
 					alpha := factor * m.Thresholds().Asymptotic
 					got := must(m.Curve(alpha, init, 60))
-					want, _ := plainPath(m.problem, alpha, init, 60)
+					want := plainPath(m.problem, alpha, init, 60)
 					samePath(t, got.Path, want, 1e-13)
 					clean := must(with(p, m.problem.Batch, 0).Curve(alpha, init, 60))
 					if !reflect.DeepEqual(got.NoiseFree, clean.Path) {
@@ -48,7 +48,7 @@ func TestLongDataCurves(t *testing.T) {
 			t.Run(fmt.Sprint(name, factor), func(t *testing.T) {
 				m := must(New(test.p))
 				alpha := factor * m.Thresholds().Asymptotic
-				want, _ := plainPath(test.p, alpha, problem.Isotropic, 1500)
+				want := plainPath(test.p, alpha, problem.Isotropic, 1500)
 				samePath(t, must(m.Curve(alpha, problem.Isotropic, 1500)).Path, want, test.absolute)
 			})
 		}

@@ -82,8 +82,8 @@ func plainEnergy(p *problem.Problem, a *mat.Dense) (energy float64) {
 	return energy
 }
 
-// plainPath iterates the whole second moment and returns its last value too.
-func plainPath(p *problem.Problem, alpha float64, init problem.Init, steps int) (Path, *mat.Dense) {
+// plainPath iterates the whole second moment.
+func plainPath(p *problem.Problem, alpha float64, init problem.Init, steps int) Path {
 	dim := p.Rank()
 	a := mat.NewDense(dim, dim, nil)
 	if first := p.Start(init); first != nil {
@@ -112,7 +112,7 @@ func plainPath(p *problem.Problem, alpha float64, init problem.Init, steps int) 
 		}
 	}
 	path.Growth = path.Growth[:steps]
-	return path, a
+	return path
 }
 
 // samePath holds the levels to 1e-10, and the growth to 1e-9 of itself or to absolute.
