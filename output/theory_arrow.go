@@ -1,7 +1,6 @@
 package output
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
+	"github.com/mcsgd/mcsgd/internal/arrowsafe"
 	"github.com/mcsgd/mcsgd/problem"
 	"github.com/mcsgd/mcsgd/theory"
 	"github.com/mcsgd/mcsgd/usage"
@@ -131,13 +131,28 @@ func CheckTheoryFile(path string, p *problem.Problem, request theory.Request, fo
 	}
 	if err == nil {
 		defer file.Close()
-		// An Arrow file starts with its schema, whose strings stand as they are. So
-		// nothing of a file that may be foreign or damaged needs to be parsed.
-		if head, _ := io.ReadAll(io.LimitReader(file, 1<<16)); bytes.HasPrefix(head, ipc.Magic) && bytes.Contains(head, config) {
+		if storedTheoryConfig(file) == string(config) {
 			return nil
 		}
 	}
 	return usage.Errorf("--out %s exists and is not the result of this command: name another file, or add --force to replace it", path)
+}
+
+// storedTheoryConfig is empty for anything but a theory file in this format.
+func storedTheoryConfig(file *os.File) string {
+	info, err := file.Stat()
+	if err != nil {
+		return ""
+	}
+	reader, err := arrowsafe.OpenFile(file, info.Size())
+	if err != nil {
+		return ""
+	}
+	metadata := reader.Schema().Metadata().ToMap()
+	if metadata["mcsgd.format"] != "1" || metadata["mcsgd.kind"] != "theory" {
+		return ""
+	}
+	return metadata["mcsgd.config"]
 }
 
 // WriteTheoryFile puts a report in place as an Arrow file. It refuses what
@@ -151,10 +166,9 @@ func WriteTheoryFile(path string, r *theory.Report, force bool) error {
 	if err := errors.Join(configErr, summaryErr); err != nil {
 		return err
 	}
-	// The last entry lies first in the file, where CheckTheoryFile looks.
 	metadata := arrow.NewMetadata(
-		[]string{"mcsgd.format", "mcsgd.kind", "mcsgd.summary", "mcsgd.config"},
-		[]string{"1", "theory", string(summary), string(config)})
+		[]string{"mcsgd.format", "mcsgd.kind", "mcsgd.config", "mcsgd.summary"},
+		[]string{"1", "theory", string(config), string(summary)})
 	schema := arrow.NewSchema(theoryFields(), &metadata)
 	return WriteAtomic(path, func(w io.Writer) error {
 		file, err := ipc.NewFileWriter(&PositionWriter{Writer: w}, ipc.WithSchema(schema), ipc.WithLZ4())

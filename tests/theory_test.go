@@ -93,6 +93,23 @@ func TestTheoryJSON(t *testing.T) {
 	requireExact(t, map[string][2]float64{"fastest rate": {fastest.Alpha, 1. / 3}, "its growth": {fastest.Growth, math.Log(2. / 3)}})
 }
 
+func TestTheoryOfFiles(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"rows.csv": "a,b,y\n1,2,0\n3,4,1\n5,6,0\n", "covariance.txt": "1.5 0.5\n0.5 1.5\n", "spectrum.txt": "1\n2\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	threshold := func(args string) float64 {
+		return runJSON[theoryAnswer](t, dir, strings.Fields("theory "+args)...).Theory.A
+	}
+	requireExact(t, map[string][2]float64{
+		"data":       {threshold("--data rows.csv --target y --batch 8"), 0.0615822851262},
+		"covariance": {threshold("--covariance covariance.txt"), 0.304805898399},
+		"spectrum":   {threshold("--spectrum spectrum.txt"), 0.304805898399},
+	})
+}
+
 func TestTheoryExtremes(t *testing.T) {
 	huge := askTheory(t, "--spectrum 1 --alpha 10 --steps 1e4").Rates[0]
 	if huge.LastSqError != nil {
@@ -172,8 +189,7 @@ func TestTheoryReplacesOnlyItsOwnFile(t *testing.T) {
 		data, _ := os.ReadFile(filepath.Join(dir, name))
 		return string(data)
 	}
-	// The summary of this run is longer than the part of a file that is searched.
-	const own = "--spectrum 1,2 --alpha-grid 0.1:0.4:256 --bounds 1024 --out a.arrow"
+	const own = "--spectrum 1,2 --alpha-grid 0.1:0.4 --out a.arrow"
 	runTheory(t, dir, own)
 	first := content("a.arrow")
 	if got := runTheory(t, dir, own); got.status != 0 || first == "" || content("a.arrow") != first {

@@ -132,7 +132,7 @@ func evolveProjected(s step, steps int, meter probes, l *lanczos) Path {
 	for check := 4; ; {
 		v := meter.read(l.current)
 		projected = probes{append(projected.trace, v.trace), append(projected.energy, v.energy), append(projected.change, v.change)}
-		l.extend(nil)
+		l.extend()
 		if size := len(l.diagonal); size >= check || size > steps {
 			if path, ok := evolveTridiagonal(s, steps, projected, l); ok {
 				return path

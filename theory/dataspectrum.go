@@ -48,6 +48,15 @@ func (d *data) pencil(fourth linearMap, entry func(s, t float64) (above, below f
 		above, below := entry(d.spectrum[i], d.spectrum[j])
 		return above / below
 	})
+	// Gaussian inputs have F(A) = 2HAH + H tr HA. The search finds the second
+	// term at once, and the first is the guess at the rest.
+	guess := times(times(whiten, whiten), d.entries(func(i, j int) float64 { return 2 * d.spectrum[i] * d.spectrum[j] }))
+	precondition := func(residual []float64, value float64) {
+		for p := range residual {
+			room := max(math.Abs(value-rest[p]), 1e-3*value)
+			residual[p] /= max(room-guess[p], room/4)
+		}
+	}
 	apply := func(multipleOfIdentity []float64) []float64 {
 		return floats.ScaleTo(make([]float64, d.size), multipleOfIdentity[0], d.fourthOfIdentity())
 	}
@@ -58,7 +67,7 @@ func (d *data) pencil(fourth linearMap, entry func(s, t float64) (above, below f
 			image[p] = whiten[p]*image[p] + rest[p]*y[p]
 		}
 		return image
-	}, floats.DivTo(make([]float64, d.size), d.identity(), whiten), forValue)
+	}, floats.DivTo(make([]float64, d.size), d.identity(), whiten), precondition, forValue)
 	return value
 }
 
@@ -115,7 +124,7 @@ func (d *data) dominant(s step) eigenpair {
 		}
 		// A little of I keeps in view the modes that the last answer lacks.
 		floats.AddScaled(y, math.Copysign(1e-5, total(d.diagonalOf(y))), d.identity())
-		gain, y = topEigen(d.feedback(w), y, enough)
+		gain, y = topEigen(d.feedback(w), y, nil, enough)
 		for p, v := range y {
 			decay += v * v / (t + gaps[p])
 		}

@@ -154,3 +154,19 @@ func TestNodesStandForTheSpectrum(t *testing.T) {
 		}
 	}
 }
+
+// With one-hot rows each axis evolves alone, and the longest sets the threshold.
+// Many axes of nearly one length make the hardest case for an iteration.
+func TestThresholdAmongManyCloseModes(t *testing.T) {
+	const dim = 70
+	rows := make([]float64, dim*dim)
+	for i := range dim {
+		rows[i*dim+i] = 1 - 1e-4*float64(i*i)
+	}
+	for _, batch := range []float64{1, 1000} {
+		got := with(fromRows(dim, rows...), int(batch), 0).Thresholds()
+		want := 2 / (1/batch + (1-1/batch)/dim)
+		near(t, "α_a", got.Asymptotic, want, 1e-11)
+		near(t, "α_m", got.Monotone, want, 1e-11)
+	}
+}

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcsgd/mcsgd/internal/shared"
 	"github.com/mcsgd/mcsgd/problem"
+	"github.com/mcsgd/mcsgd/problem/table"
 )
 
 // referenceRows reads values computed by independent code.
@@ -43,10 +45,19 @@ func referenceProblem(t *testing.T, description string) *problem.Problem {
 	case kind == "rows":
 		values := numbers(rest)
 		return fromRows(len(values)/strings.Count(rest, "("), values...)
-	case kind == "heart_scale" || strings.HasSuffix(kind, ".csv"):
-		t.Skip("needs the file readers")
+	case kind == "heart_scale":
+		return dataFile(t, kind)
+	case kind == "longley.csv":
+		return dataFile(t, kind, "GNPDEFL", "GNP", "UNEMP", "ARMED", "POP", "YEAR")
+	case kind == "penguins.csv":
+		return dataFile(t, kind, "bill_length_mm", "bill_depth_mm", "flipper_length_mm")
 	}
 	return list(numbers(description)...)
+}
+
+func dataFile(t *testing.T, name string, columns ...string) *problem.Problem {
+	options := problem.DataOptions{Options: table.Options{Columns: columns, DropMissing: true}}
+	return must(must(problem.ReadDataset(shared.Path(t, "data/"+name), options)).Problem())
 }
 
 func TestReferenceThresholds(t *testing.T) {

@@ -28,7 +28,7 @@ def lanczos(apply, start):
         beside.append(np.linalg.norm(image))
         residual = abs(beside[-1] * vectors[-1, -1]) / values[-1]
         gap = 1 - values[-min(2, len(values))] / values[-1]
-        if residual <= 1e-6 and residual**2 <= 1e-13 * gap:
+        if residual <= 1e-6 and residual**2 <= 1e-12 * gap:
             return values[-1]
         basis.append(image / beside[-1])
 
