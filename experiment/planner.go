@@ -1,0 +1,113 @@
+package experiment
+
+import (
+	"context"
+	"math"
+
+	"github.com/mcsgd/mcsgd/linear"
+	"github.com/mcsgd/mcsgd/problem"
+)
+
+const (
+	defaultSteps = 200
+	// leastBlocks leaves enough effective blocks for the jackknife.
+	leastBlocks = 32
+	// The curves of a default run get curvesBudget seconds of one core and at most
+	// usualTrials trials, or up to steadyBudget if they need it to be steady.
+	curvesBudget, steadyBudget = 3.0, 16.0
+	usualTrials                = 1_000_000
+)
+
+// NewPlan runs the pilot for a valid configuration.
+func NewPlan(ctx context.Context, target *problem.Problem, config Config, machine Machine) (*Plan, error) {
+	p := &pilot{Config: config, ctx: ctx, problem: withoutNoise(target), machine: machine}
+	plan := new(Plan)
+	crossing, err := p.locate()
+	if err != nil {
+		return nil, err
+	}
+	steps := p.Steps
+	if crossing.Bracketed {
+		plan.Pilot = bracketOf(crossing)
+		if steps == 0 {
+			steps = roundedUp(settlingSteps(p.problem, plan.Pilot.Guess))
+		}
+	} else {
+		plan.Pilot, plan.Unprobed = Bracket{Low: rounded(surelyStable(p.problem), 5)}, TooSlow
+	}
+	if p.Steps == 0 {
+		steps = min(max(steps, defaultSteps), p.mostSteps()/16)
+	}
+
+	curves, err := p.planCurves(plan, steps)
+	if err != nil {
+		return nil, err
+	}
+	plan.Stages = []Stage{curves}
+	if target.Noise > 0 {
+		curves.Role = NoiseFree
+		plan.Stages = append(plan.Stages, curves)
+	}
+	if crossing.Bracketed {
+		if err := p.planThreshold(plan, crossing, curves); err != nil {
+			return nil, err
+		}
+	}
+	return plan, p.planTypical(plan, curves)
+}
+
+// planCurves sizes the stage of the user's rates.
+func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
+	design := linear.Design{Mode: linear.Independent, Rates: p.Rates, Steps: steps, Stride: 1}
+	steady := 1.0
+	// Where not even a few trials of every rate fit in a block, they stay independent.
+	if p.Estimator == Population && p.fitPopulation(4, len(p.Rates)) >= 4 {
+		shape, err := p.measureShape(p.topRate(), steps)
+		if err != nil {
+			return Stage{}, err
+		}
+		design.Mode, design.Interval, design.Horizon = linear.Resampled, shape.interval, steps
+		steady = shape.populationFor(steps)
+		plan.SteadyTrials = roundedUp(leastBlocks * steady)
+	}
+	trials, cost := float64(p.Trials), trialCost(p.problem, design)
+	if p.Trials == 0 {
+		const fewest = 4 * leastBlocks
+		trials = max(min(curvesBudget/cost, usualTrials), min(leastBlocks*steady, steadyBudget/cost), fewest)
+		trials = float64(roundedUp(trials))
+	}
+	wanted := min(max(steady, p.efficientPopulation()), trials/leastBlocks)
+	if design.Mode == linear.Resampled {
+		wanted = max(wanted, min(4, trials))
+	}
+	design.Population = p.dividing(int(trials), wanted)
+	return p.stage(Curves, design, multipleOf(design.Population, trials)/design.Population), nil
+}
+
+// dividing returns a population near wanted, one that divides the trials if there is one.
+func (p *pilot) dividing(trials int, wanted float64) int {
+	granule, nearest := linear.Granule(p.problem), p.fitPopulation(wanted, len(p.Rates))
+	most := min(p.fitPopulation(1.5*wanted, len(p.Rates)), trials/leastBlocks)
+	for population := nearest; population <= most; population += granule {
+		if trials%population == 0 {
+			return population
+		}
+	}
+	for population := nearest; 4*population >= 3*nearest; population -= granule {
+		if trials%population == 0 {
+			return population
+		}
+	}
+	return nearest
+}
+
+// stage groups the blocks: finely enough for error bars and for sharding, and
+// coarsely enough that the journal stays small and costs under 1% of the time.
+func (p *pilot) stage(role Role, design linear.Design, blocks int) Stage {
+	const mostGroups, mostBytes, framingBytes, secondsPerByte = 1024, 56 << 20, 2048, 300e-9
+	stage := Stage{Role: role, Design: design, Blocks: blocks}
+	bytes := float64(design.Shape().Bytes() + framingBytes)
+	affordable := min(float64(blocks)*stage.BlockCost(p.problem)/(bytes*secondsPerByte), mostBytes/bytes, mostGroups)
+	stage.Groups = min(max(int(math.Floor(affordable)), leastBlocks), blocks)
+	return stage
+}

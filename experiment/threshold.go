@@ -1,0 +1,190 @@
+package experiment
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mcsgd/mcsgd/linear"
+	"github.com/mcsgd/mcsgd/measure"
+)
+
+const (
+	// The interval of a default run aims at these relative half-widths, within
+	// thresholdBudget seconds of one core.
+	gaussianTolerance, otherTolerance = 0.0005, 0.001
+	thresholdBudget                   = 24.0
+	// leastProbeBlocks leaves enough effective blocks that a default run always has an interval.
+	leastProbeBlocks = 48
+)
+
+// planThreshold adds the stage that measures the threshold, or says why not.
+func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stage) error {
+	if p.misses(plan.Pilot) {
+		plan.Unprobed = GridMisses
+		return nil
+	}
+	tolerance := p.tolerance()
+	design, shape, err := p.designProbe(crossing, p.chooseWindow(crossing.Value, tolerance))
+	if err != nil {
+		return err
+	}
+	if p.Estimator == Plain && p.rareRunsCarry(shape, design) {
+		plan.Unprobed = RareRuns
+		return nil
+	}
+	allowed := float64(p.Trials) * float64(curves.Steps) // steps of trials
+	tooSmall := func() bool {
+		least := leastProbeBlocks * float64(design.Population) * float64(design.Steps)
+		if p.Trials == 0 || p.Tolerance > 0 || least <= allowed {
+			return false
+		}
+		plan.Unprobed, plan.TrialsNeeded = TooSmall, roundedUp(least/float64(curves.Steps))
+		return true
+	}
+	if tooSmall() {
+		return nil
+	}
+
+	var variance float64
+	if design, crossing, variance, err = p.refine(design, tolerance); err != nil {
+		return err
+	}
+	if !crossing.Bracketed {
+		plan.Unprobed = TooSlow
+		return nil
+	}
+	if plan.Pilot = bracketOf(crossing); p.misses(plan.Pilot) {
+		plan.Unprobed = GridMisses
+		return nil
+	}
+	if tooSmall() {
+		return nil
+	}
+
+	// The interval is two standard errors wide, plus a bias that is measured with noise of its own.
+	bias := max(leak(p.problem, crossing.Value, design.Steps), (crossing.Bias-2*crossing.BiasSE)/crossing.Value)
+	se := max(tolerance-bias, tolerance/2) * crossing.Value / (2 + 1.5*crossing.BiasSE/crossing.SE)
+	trials := 1.35 * variance / (se * se * float64(design.Steps))
+	switch {
+	case p.Tolerance > 0:
+	case p.Trials > 0:
+		trials = allowed / 4 / float64(design.Steps)
+	default:
+		trials = min(trials, thresholdBudget/trialCost(p.problem, design))
+	}
+	if p.Estimator == Plain {
+		design.Mode, design.Interval, design.Horizon = linear.Independent, 0, 0
+	}
+	if math.IsNaN(trials) { // the inputs leave nothing to chance
+		trials = 0
+	}
+	blocks := max(roundedUp(min(trials, MaxTrials)/float64(design.Population)), leastProbeBlocks)
+	plan.Stages = append(plan.Stages, p.stage(Threshold, design, blocks))
+	return nil
+}
+
+func (p *pilot) tolerance() float64 {
+	switch {
+	case p.Tolerance > 0:
+		return p.Tolerance
+	case p.problem.Rows == nil && p.problem.Batch == 1:
+		return gaussianTolerance
+	default:
+		return otherTolerance
+	}
+}
+
+// chooseWindow returns the fewest steps after which little of the tolerance goes
+// to the window's bias, or after which more steps hardly help.
+func (p *pilot) chooseWindow(alpha, tolerance float64) int {
+	const shortest = 96
+	steps := multipleOf(4*probeRecords, min(max(shortest, settlingSteps(p.problem, alpha)), longestProbe))
+	longest := steps * 16
+	if p.Tolerance > 0 {
+		longest *= 16
+	}
+	enough := max(tolerance/4, 1.25*leak(p.problem, alpha, min(longest, longestProbe)))
+	for steps < longest && leak(p.problem, alpha, steps) > enough {
+		steps = multipleOf(4*probeRecords, 1.4*float64(steps))
+	}
+	return steps
+}
+
+// designProbe sizes a probe around a crossing. A population must grow with its
+// steps, so they are cut while the smallest honest run is over the budget.
+func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design, shape, error) {
+	// Along a vector the rates can be paired afresh at every interval, and copies of one rate then average its luck.
+	rates := 3
+	if !linear.IsAcross(p.problem) && p.problem.Rank() <= 20_000 {
+		rates = 9
+	}
+	shortest := max(96, settlingSteps(p.problem, crossing.Value))
+	for {
+		shape, err := p.measureShape(rounded(crossing.Value, 5), steps)
+		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation()/4), rates)
+		design := probe(crossing.Value, spreadAround(crossing), rates, steps, population, shape.interval)
+		excess := leastProbeBlocks * float64(population) * trialCost(p.problem, design) / thresholdBudget
+		shorter := multipleOf(2*probeRecords, max(float64(steps)/math.Sqrt(excess), shortest))
+		if err != nil || p.Tolerance > 0 || 5*shorter > 4*steps {
+			return design, shape, err
+		}
+		steps = shorter
+	}
+}
+
+// spreadAround is wide enough to hold the true crossing and give a clear slope.
+func spreadAround(c measure.Crossing) float64 {
+	const least, most = 0.003, 0.08
+	spread := (6*c.SE + c.Bias) / c.Value
+	if math.IsNaN(spread) {
+		return most
+	}
+	return min(max(spread, least), most)
+}
+
+// rareRunsCarry reports whether independent trials would misjudge the probe.
+func (p *pilot) rareRunsCarry(s shape, design linear.Design) bool {
+	const logVariance, amplification = 2, 20
+	return s.roughness*float64(design.Steps) > logVariance || p.problem.Rows != nil &&
+		slices.ContainsFunc(linear.RowRisks(p.problem, design.Rates[1]), func(r linear.RowRisk) bool { return r.Amplification > amplification })
+}
+
+// refine rehearses a probe at a small size, and moves, narrows and lengthens it
+// until it brackets a settled crossing. It also returns the variance of the
+// crossing for one step of one trial.
+func (p *pilot) refine(design linear.Design, tolerance float64) (_ linear.Design, crossing measure.Crossing, variance float64, err error) {
+	const blocks, mostRounds = 24, 8
+	lastBias := math.Inf(1)
+	for range mostRounds {
+		small := design
+		small.Population = p.fitPopulation(max(float64(design.Population)/3, 4), len(design.Rates))
+		sample, err := p.run(small, blocks)
+		if err != nil {
+			return design, crossing, 0, err
+		}
+		rates, centre := len(design.Rates), design.Rates[1]
+		spread := (design.Rates[rates-1] - centre) / centre
+		if crossing = findCrossing(sample, design.Rates, p.problem); !crossing.Bracketed {
+			design = probe(crossing.Value, min(2*spread, 0.2), rates, design.Steps, design.Population, design.Interval)
+			continue
+		}
+		variance = crossing.SteadySE * crossing.SteadySE * float64(sample.Trials()) * float64(design.Steps)
+		design = probe(crossing.Value, spreadAround(crossing), rates, design.Steps, design.Population, design.Interval)
+		bias := (crossing.Bias - 2*crossing.BiasSE) / crossing.Value
+		if !(bias > tolerance/2) {
+			break
+		}
+		if spread > 2*spreadAround(crossing) { // the bias may be the interpolation's
+			continue
+		}
+		if bias > 0.8*lastBias || 2*design.Steps > longestProbe {
+			break
+		}
+		longer, _, err := p.designProbe(crossing, 2*design.Steps)
+		if err != nil || longer.Steps <= design.Steps {
+			return design, crossing, variance, err
+		}
+		design, lastBias = longer, bias
+	}
+	return design, crossing, variance, nil
+}

@@ -1,0 +1,272 @@
+package linear
+
+import (
+	"context"
+
+	"github.com/mcsgd/mcsgd/kernel"
+	"github.com/mcsgd/mcsgd/sampler"
+)
+
+// slabVectors is how many vectors of inputs one step of a slab should have. It
+// spreads the cost of a call, and keeps four steps in the first cache.
+const slabVectors = 128
+
+// across is the layout with one trial in each lane. It takes a slab of packs
+// through a whole interval before it turns to the next.
+type across[T kernel.Real] struct {
+	*block[T]
+	lanes, width int // of a vector; coordinates of a trial, the noise's included
+	slab         int // trials
+	stride       int // between the rates of eta
+	eta          []T
+	steps        kernel.StepsFunc[T]
+	rowAlphas    []T
+
+	x, products, omega, exposures, gradient, perTrial []T
+	// sums holds the kernels' vectors for each tile of steps.
+	sums []T
+}
+
+// acrossShape returns the coordinates of a trial and the trials of a slab.
+func acrossShape[T kernel.Real](s *setup[T]) (width, slab int) {
+	width = s.dim
+	if s.noise > 0 {
+		width++
+	}
+	return width, min(max(slabVectors/(width*s.Problem.Batch), 1)*kernel.Width[T](), s.Population)
+}
+
+func acrossTables[T kernel.Real](s *setup[T]) tables[T] {
+	width, slab := acrossShape(s)
+	// Each table repeats over one step of a slab, with its own value for the noise.
+	repeating := func(values []float64, noise float64) []T {
+		return table[T](sampler.Padded(slab*width*s.Problem.Batch), func(i int) float64 {
+			return entry(values, i/kernel.Width[T]()%width, noise)
+		})
+	}
+	ones := make([]float64, s.dim)
+	fill(ones, 1)
+	t := tables[T]{roots: repeating(s.roots, 1), ones: repeating(ones, 0), spectrum: repeating(s.spectrum, 0)}
+	if s.form != nil {
+		t.form = repeating(s.form, s.noiseWeight)
+	}
+	return t
+}
+
+func newAcross[T kernel.Real](b *block[T]) *across[T] {
+	a := &across[T]{block: b, lanes: kernel.Width[T](), steps: b.kernels.Steps}
+	a.width, a.slab = acrossShape(b.setup)
+	switch {
+	case b.isBatched():
+		a.steps = b.kernels.BatchStep
+	case b.resamples():
+		a.steps = b.kernels.WeightedSteps
+	}
+	rates := len(b.Rates)
+	a.stride = staggered[T](b.Population * a.width)
+	a.eta = kernel.Aligned[T](rates*a.stride + kernel.Unit)
+	a.rowAlphas = table[T](rates, func(i int) float64 { return b.alphas[i] })
+	a.x = kernel.Aligned[T](max(kernel.TileRows, b.Problem.Batch)*a.slab*a.width + kernel.Unit)
+	a.products = kernel.Aligned[T](kernel.GramEntries * a.slab)
+	a.omega = kernel.Aligned[T]((kernel.TileRows + 1) * a.slab)
+	fill(a.omega, 1)
+	a.exposures = kernel.Aligned[T](rates * a.slab)
+	a.gradient = kernel.Aligned[T](3 * b.dim * a.lanes)
+	a.perTrial = kernel.Aligned[T](a.slab)
+	a.sums = kernel.Aligned[T](roundUp(b.span, kernel.TileRows) * rates * 2 * a.lanes)
+	return a
+}
+
+func (a *across[T]) begin() {
+	errors := a.eta[:a.Population*a.width]
+	if a.start == nil {
+		for first := 0; first < a.Population; first += a.slab {
+			trials, slab := min(a.slab, a.Population-first), a.eta[first*a.width:]
+			a.stream.Gaussians(slab, a.tables.ones, trials*a.width, 1, 0)
+			a.kernels.Squares(a.perTrial[:trials], slab, a.width)
+			a.kernels.Normalize(slab, a.perTrial[:trials], a.width)
+		}
+	}
+	for at := 0; at < len(errors); at += a.lanes {
+		switch i := at / a.lanes % a.width; {
+		case i == a.dim:
+			fill(errors[at:at+a.lanes], T(a.noise))
+		case a.start != nil:
+			fill(errors[at:at+a.lanes], T(a.start[i]))
+		}
+	}
+	for rate := 1; rate < len(a.Rates); rate++ {
+		copy(a.eta[rate*a.stride:], errors)
+	}
+}
+
+func (a *across[T]) advance(ctx context.Context, steps int, last bool) error {
+	clear(a.sums)
+	clear(a.level)
+	clear(a.totalWeight)
+	clear(a.lastLoss)
+	for first := 0; first < a.Population; first += a.slab {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		trials := min(a.slab, a.Population-first)
+		a.openSlab(first, trials)
+		for step := 0; step < steps; {
+			rows := 1
+			if !a.isBatched() && steps-step >= kernel.TileRows {
+				rows = kernel.TileRows
+			}
+			a.takeSteps(first, trials, step, rows)
+			step += rows
+		}
+		for rate := range a.Rates {
+			a.measure(rate, first, trials, last)
+		}
+	}
+	a.collect(steps)
+	return nil
+}
+
+func (a *across[T]) errors(rate, first int) []T { return a.eta[rate*a.stride+first*a.width:] }
+
+func (a *across[T]) openSlab(first, trials int) {
+	for rate, pending := range a.pending {
+		if pending {
+			a.kernels.Normalize(a.errors(rate, first), a.forms[rate][first:first+trials], a.width)
+		}
+		if a.resamples() {
+			fill(a.exposures[rate*trials:][:trials], a.exposure[rate])
+		}
+	}
+	if a.resamples() {
+		fill(a.omega[:trials], 1)
+	}
+}
+
+// takeSteps takes the slab through steps steps, from the given one of the interval on.
+func (a *across[T]) takeSteps(first, trials, step, steps int) {
+	packs, batch := trials/a.lanes, a.Problem.Batch
+	a.draw(trials, steps)
+	lengths, rows := a.products[:steps*trials], steps
+	switch {
+	case a.isBatched():
+		rows = batch
+		if a.tiltSlope > 0 {
+			a.kernels.Forms(lengths, a.x, a.tables.ones, batch*a.width)
+		}
+	case steps == kernel.TileRows && a.dim > kernel.SmallDim:
+		a.kernels.Products(a.products, a.x, a.dim, packs)
+	default:
+		a.kernels.Squares(lengths, a.x, a.dim)
+	}
+	if a.tiltSlope > 0 {
+		a.kernels.Tilt(a.omega[trials:], a.omega, lengths, T(float64(batch)*a.tiltOffset), T(a.tiltSlope))
+	}
+	a.steps(a.errors(0, first), a.stride, a.rowAlphas, a.exposure, a.exposures, a.x, a.products, a.omega,
+		a.sumsOf(0, step), a.gradient, a.dim, a.width, packs, rows)
+	if a.resamples() {
+		copy(a.omega[:trials], a.omega[steps*trials:])
+	}
+}
+
+func (a *across[T]) sumsOf(rate, step int) []T {
+	tile, within := step/kernel.TileRows, step%kernel.TileRows
+	return a.sums[((tile*len(a.Rates)+rate)*kernel.TileRows+within)*2*a.lanes:]
+}
+
+// draw fills x for some steps of a slab. For a data set it also extends the likelihood weights.
+func (a *across[T]) draw(trials, steps int) {
+	n := trials * a.width * a.Problem.Batch
+	if a.rows == nil {
+		a.stream.Gaussians(a.x, a.tables.roots, n, steps, n)
+		return
+	}
+	if a.noise > 0 { // only the noise's coordinate survives
+		a.stream.Gaussians(a.x, a.tables.roots, n, steps, n)
+	}
+	x, count, lanes := a.x, a.Problem.RowCount(), uint(a.lanes)
+	for first := 0; first < steps*trials; first += a.lanes {
+		var ratios [8]float64
+		fill(ratios[:], 1)
+		for range a.Problem.Batch {
+			for lane := uint(0); lane < lanes; lane += 4 {
+				var rows [4][]T
+				for i := range rows {
+					offset, ratio := a.pickRow(a.stream, count)
+					rows[i] = a.rows[offset:]
+					ratios[lane+uint(i)] *= ratio
+				}
+				interleave(x[lane:], rows[0][:a.dim], rows[1], rows[2], rows[3])
+			}
+			x = x[a.width*a.lanes:]
+		}
+		if a.alias != nil {
+			for lane, ratio := range ratios[:lanes] {
+				a.omega[trials+first+lane] = a.omega[first+lane] * T(ratio)
+			}
+		}
+	}
+}
+
+// interleave puts four rows into neighbouring lanes of a pack.
+func interleave[T kernel.Real](pack, a, b, c, d []T) {
+	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
+	for i := range a {
+		lanes := (*[4]T)(pack[i*kernel.Width[T]():])
+		lanes[0], lanes[1], lanes[2], lanes[3] = a[i], b[i], c[i], d[i]
+	}
+}
+
+// measure adds a slab's errors at one rate to the interval's report.
+func (a *across[T]) measure(rate, first, trials int, last bool) {
+	k, errors, omega, values := a.kernels, a.errors(rate, first), a.omega[:trials], a.perTrial[:trials]
+	if last {
+		k.Forms(values, errors, a.tables.spectrum, a.width)
+		a.lastLoss[rate] += k.Weigh(values, values, omega)
+	}
+	if !a.weighs() && a.noise == 0 {
+		k.Squares(values[:a.lanes], errors, trials/a.lanes*a.dim)
+		a.level[rate] += sum(values[:a.lanes])
+		return
+	}
+	forms, weights := a.forms[rate][first:first+trials], a.weights[rate][first:first+trials]
+	if a.noise > 0 {
+		k.Forms(forms, errors, a.tables.ones, a.width)
+	} else {
+		k.Squares(forms, errors, a.dim)
+	}
+	total := k.Weigh(weights, forms, omega)
+	a.level[rate] += total
+	if a.tables.form != nil {
+		k.Forms(forms, errors, a.tables.form, a.width)
+		total = k.Weigh(weights, forms, omega)
+	}
+	a.totalWeight[rate] += total
+}
+
+// collect adds up the lanes of the kernels' sums.
+func (a *across[T]) collect(steps int) {
+	holdsChange := a.isBatched() || a.resamples()
+	for rate, rounded := range a.rowAlphas {
+		alpha := float64(rounded)
+		for step := range steps {
+			sums := a.sumsOf(rate, step)
+			change, residuals := sum(sums[:a.lanes]), sum(sums[a.lanes:2*a.lanes])
+			if !holdsChange {
+				change = alpha * (alpha*change - 2*residuals)
+			}
+			a.change[step*len(a.Rates)+rate], a.residuals[step*len(a.Rates)+rate] = change, residuals
+		}
+	}
+}
+
+func (a *across[T]) replace(rate int, dead, parents []int32) {
+	eta, lanes, width := a.errors(rate, 0), kernel.Width[T](), a.width
+	for i, trial := range dead {
+		to, from := int(trial), int(parents[i])
+		to, from = to&^(lanes-1)*width+to&(lanes-1), from&^(lanes-1)*width+from&(lanes-1)
+		for at := 0; at < width*lanes; at += lanes {
+			eta[to+at] = eta[from+at]
+		}
+	}
+}

@@ -1,0 +1,344 @@
+package linear
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mcsgd/mcsgd/kernel"
+	"github.com/mcsgd/mcsgd/sampler"
+)
+
+// chunkVectors is the length of the pieces in which a long vector is visited, so
+// that a piece of the inputs and of every rate's error stay in the first cache.
+const chunkVectors = 64
+
+// trial is what the along layout knows of one error besides its vector. The error
+// stands for the vector times √weight, so most rescaling never touches memory.
+type trial struct {
+	weight float64
+	// norm follows the vector's squared length by summing its changes, and
+	// traffic is the size of all that went into the sum.
+	norm, traffic float64
+	amplitude     float64 // of the label noise
+}
+
+// along is the layout with neighbouring coordinates in the lanes. It takes one
+// slot, which is one trial of each rate, through a whole interval at a time.
+type along[T kernel.Real] struct {
+	*block[T]
+	padded, stride int // entries that the kernels visit; between two vectors
+	eta            []T
+	trials         []trial // at trial·rates + rate, like the vectors
+	turn           int
+
+	// The current slot: its trials, their offsets in eta, and its likelihood weight.
+	members, offsets []int
+	omega            float64
+	exposures        []float64
+
+	// The current tile of inputs lies at inputs in x.
+	x                  []T
+	inputs, lastInputs [kernel.TileRows]int
+	ratios             [kernel.TileRows]float64
+	gram               [kernel.GramEntries]float64
+	dots               [][kernel.TileRows]float64
+	gains              [][kernel.TileRows]T
+
+	gradients                   []T
+	gradientOffsets             []int
+	batchSquares                []float64
+	noises, unitScale, laneSums []T
+}
+
+func alongTables[T kernel.Real](s *setup[T]) tables[T] {
+	padded := func(values []float64) []T {
+		return table[T](sampler.Padded(len(values)), func(i int) float64 { return entry(values, i, 0) })
+	}
+	ones := make([]float64, s.dim)
+	fill(ones, 1)
+	t := tables[T]{roots: padded(s.roots), ones: padded(ones), spectrum: padded(s.spectrum)}
+	if s.form != nil {
+		// Any positive form is valid, so this one leaves out a tail that holds next to none of the loss.
+		n, tail, negligible := s.dim, 0.0, 1e-4*floats.Sum(s.spectrum)
+		for tail+s.spectrum[n-1] < negligible && s.rows == nil {
+			n--
+			tail += s.spectrum[n]
+		}
+		t.form = padded(s.form[:min(sampler.Padded(n), s.dim)])
+	}
+	return t
+}
+
+func newAlong[T kernel.Real](b *block[T]) *along[T] {
+	rates := len(b.Rates)
+	a := &along[T]{
+		block: b, padded: roundUp(b.dim, kernel.Width[T]()), stride: staggered[T](sampler.Padded(b.dim)), x: b.rows,
+		trials: make([]trial, b.Population*rates), members: make([]int, rates), offsets: make([]int, rates),
+		exposures: make([]float64, rates), dots: make([][kernel.TileRows]float64, rates), gains: make([][kernel.TileRows]T, rates),
+		noises: kernel.Aligned[T](kernel.Unit), laneSums: kernel.Aligned[T](kernel.Width[T]()),
+	}
+	a.eta = kernel.Aligned[T](len(a.trials) * a.stride)
+	if b.rows == nil {
+		a.x = kernel.Aligned[T](kernel.TileRows * a.stride)
+		for row := range a.inputs {
+			a.inputs[row] = row * a.stride
+		}
+	}
+	if b.isBatched() {
+		a.batchSquares, a.unitScale = make([]float64, rates), table[T](kernel.Unit, func(int) float64 { return 1 })
+		a.gradients = kernel.Aligned[T](rates * a.stride)
+		for rate := range rates {
+			a.gradientOffsets = append(a.gradientOffsets, rate*a.stride)
+		}
+	}
+	return a
+}
+
+func (a *along[T]) vector(member int) []T { return a.eta[member*a.stride:][:a.padded] }
+
+// formOf returns Σ w_i v_i², or ‖v‖² for nil weights. Short runs keep float32 sums accurate.
+func (a *along[T]) formOf(v, weights []T) (total float64) {
+	const run = 1 << 12
+	if weights != nil {
+		v = v[:min(len(v), len(weights))]
+	}
+	for at := 0; at < len(v); at += run {
+		if vectors := min(run, len(v)-at) / len(a.laneSums); weights == nil {
+			a.kernels.Squares(a.laneSums, v[at:], vectors)
+		} else {
+			a.kernels.Forms(a.laneSums, v[at:], weights[at:], vectors)
+		}
+		total += sum(a.laneSums)
+	}
+	return total
+}
+
+func (a *along[T]) begin() {
+	rates := len(a.Rates)
+	a.turn = 0
+	for first := 0; first < len(a.trials); first += rates {
+		v := a.vector(first)
+		switch {
+		case a.start == nil:
+			a.stream.Gaussians(a.eta[first*a.stride:], a.tables.ones, a.dim, 1, 0)
+		case first == 0:
+			for i, value := range a.start {
+				v[i] = T(value)
+			}
+		default:
+			copy(v, a.vector(0))
+		}
+		norm := a.formOf(v, nil)
+		fill(a.trials[first:first+rates], trial{weight: 1 / norm, norm: norm, amplitude: a.noise * math.Sqrt(norm)})
+		for rate := 1; rate < rates; rate++ {
+			copy(a.vector(first+rate), v)
+		}
+	}
+}
+
+func (a *along[T]) advance(ctx context.Context, steps int, last bool) error {
+	clear(a.change)
+	clear(a.residuals)
+	clear(a.level)
+	clear(a.totalWeight)
+	clear(a.lastLoss)
+	if a.resamples() {
+		// The rates meet in new pairings, so that they share the inputs but not their luck.
+		a.turn = a.stream.Index(a.Population)
+	}
+	for slot := range a.Population {
+		a.openSlot(slot)
+		take := a.takeSingles
+		if a.isBatched() {
+			take = a.takeBatches
+		}
+		if err := take(ctx, steps); err != nil {
+			return err
+		}
+		for rate := range a.Rates {
+			a.measure(rate, last)
+		}
+	}
+	return nil
+}
+
+func (a *along[T]) openSlot(slot int) {
+	a.omega = 1
+	for rate := range a.Rates {
+		member := slot*len(a.Rates) + rate
+		a.members[rate], a.offsets[rate] = member, member*a.stride
+		if a.pending[rate] {
+			a.trials[member].weight /= float64(a.forms[rate][slot])
+		}
+		a.exposures[rate] = float64(a.exposure[rate])
+		if slot += a.turn; slot >= a.Population {
+			slot -= a.Population
+		}
+	}
+}
+
+// sweep passes over the coordinates once. If target is not nil, it first takes the
+// gains times the last inputs off the vectors at offsets there. It then draws rows
+// new inputs, and takes their products with the errors and with one another.
+func (a *along[T]) sweep(target []T, offsets []int, rows int) {
+	k := a.kernels
+	a.lastInputs = a.inputs
+	if a.rows != nil {
+		for row := range rows {
+			a.inputs[row], a.ratios[row] = a.pickRow(a.stream, a.Problem.RowCount())
+		}
+	}
+	clear(a.dots)
+	clear(a.gram[:])
+	needsGram := !a.isBatched() || a.tiltSlope > 0
+	chunk := chunkVectors * kernel.Width[T]()
+	for at := 0; at < a.padded; at += chunk {
+		n := min(chunk, a.padded-at)
+		if target != nil {
+			k.Update(a.gains, target[at:], offsets, a.x[at:], &a.lastInputs, n)
+		}
+		if rows == 0 {
+			continue
+		}
+		if a.rows == nil {
+			a.stream.Gaussians(a.x[at:], a.tables.roots[at:], n, rows, a.stride)
+		}
+		if needsGram {
+			k.Gram(&a.gram, a.x[at:], &a.inputs, n)
+		}
+		k.Dots(a.dots, a.eta[at:], a.offsets, a.x[at:], &a.inputs, n)
+	}
+	for row := range rows {
+		if a.rows == nil {
+			a.ratios[row] = 1
+		}
+		if a.tiltSlope > 0 {
+			a.ratios[row] = math.Exp2(a.tiltOffset - a.tiltSlope*a.gram[row])
+		}
+	}
+}
+
+// takeSingles takes steps of one input each, a tile at a time: it corrects each
+// residual for the tile's earlier steps through the products of the inputs.
+func (a *along[T]) takeSingles(ctx context.Context, steps int) error {
+	var target []T
+	for step := 0; step < steps; step += kernel.TileRows {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows := min(kernel.TileRows, steps-step)
+		a.sweep(target, a.offsets, rows)
+		target = a.eta
+		var omega [kernel.TileRows + 1]float64
+		omega[0] = a.omega
+		for row := range rows {
+			omega[row+1] = omega[row] * a.ratios[row]
+		}
+		a.omega = omega[rows]
+		cross := (*[kernel.GramEntries - kernel.TileRows]float64)(a.gram[kernel.TileRows:])
+		for rate, alpha := range a.alphas {
+			r := &a.dots[rate]
+			r[1] -= alpha * r[0] * cross[0]
+			r[2] -= alpha * (r[0]*cross[1] + r[1]*cross[2])
+			r[3] -= alpha * (r[0]*cross[3] + r[1]*cross[4] + r[2]*cross[5])
+			a.gains[rate] = [kernel.TileRows]T{}
+			for row, residual := range r[:rows] {
+				a.gains[rate][row] = T(alpha * residual)
+				square := residual * residual
+				a.count(step+row, rate, square*alpha*(alpha*a.gram[row]-2), square, omega[row], omega[row+1])
+			}
+		}
+	}
+	a.sweep(target, a.offsets, 0)
+	return nil
+}
+
+// takeBatches takes steps that gather a gradient, a tile of inputs at a time, and then apply it.
+func (a *along[T]) takeBatches(ctx context.Context, steps int) error {
+	for step := range steps {
+		var target []T
+		before := a.omega
+		squares := a.batchSquares
+		clear(squares)
+		for left := a.Problem.Batch; left > 0; left -= kernel.TileRows {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			rows := min(kernel.TileRows, left)
+			a.sweep(target, a.gradientOffsets, rows)
+			target = a.gradients
+			if a.noise > 0 {
+				a.stream.Gaussians(a.noises, a.unitScale, rows, 1, 0)
+			}
+			for _, ratio := range a.ratios[:rows] {
+				a.omega *= ratio
+			}
+			for rate, member := range a.members {
+				a.gains[rate] = [kernel.TileRows]T{}
+				for row, residual := range a.dots[rate][:rows] {
+					squares[rate] += residual * residual
+					a.gains[rate][row] = -T(residual + a.trials[member].amplitude*float64(a.noises[row]))
+				}
+			}
+		}
+		a.sweep(target, a.gradientOffsets, 0)
+		for rate, member := range a.members {
+			change := a.kernels.Apply(a.vector(member), a.gradients[a.gradientOffsets[rate]:], T(a.alphas[rate]))
+			a.count(step, rate, change, squares[rate], before, a.omega)
+		}
+	}
+	return nil
+}
+
+// count reports one step of one trial, as kernel.StepsFunc does for packs.
+func (a *along[T]) count(step, rate int, change, squares, before, after float64) {
+	t, at := &a.trials[a.members[rate]], step*len(a.alphas)+rate
+	t.traffic += t.norm
+	t.norm += change
+	change *= t.weight
+	a.change[at] += after*change + (after-before)*a.exposures[rate]
+	a.residuals[at] += after * squares * t.weight
+	a.exposures[rate] += float64(a.exposure[rate]) * change
+}
+
+// measure adds the slot's trial of one rate to the interval's report.
+func (a *along[T]) measure(rate int, last bool) {
+	member := a.members[rate]
+	t, v := &a.trials[member], a.vector(member)
+	if t.traffic > a.cancellation*t.norm {
+		t.norm, t.traffic = a.formOf(v, nil), 0
+	}
+	a.level[rate] += a.omega * t.weight * t.norm
+	if last {
+		a.lastLoss[rate] += a.omega * t.weight * a.formOf(v, a.tables.spectrum)
+	}
+	if a.weighs() {
+		form := t.norm
+		if a.tables.form != nil {
+			form = a.formOf(v, a.tables.form) + a.noiseWeight*t.amplitude*t.amplitude
+		}
+		index := member / len(a.Rates)
+		a.forms[rate][index] = T(t.weight * form)
+		a.weights[rate][index] = T(a.omega) * a.forms[rate][index]
+		a.totalWeight[rate] += float64(a.weights[rate][index])
+	}
+	if t.norm > a.drift || t.norm > 0 && t.norm < 1/a.drift {
+		_, exponent := math.Frexp(t.norm)
+		factor := math.Ldexp(1, -exponent/2)
+		for i := range v {
+			v[i] *= T(factor)
+		}
+		square := factor * factor
+		*t = trial{t.weight / square, t.norm * square, t.traffic * square, t.amplitude * factor}
+	}
+}
+
+func (a *along[T]) replace(rate int, dead, parents []int32) {
+	for i, index := range dead {
+		to, from := int(index)*len(a.Rates)+rate, int(parents[i])*len(a.Rates)+rate
+		a.trials[to] = a.trials[from]
+		copy(a.vector(to), a.vector(from))
+	}
+}

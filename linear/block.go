@@ -1,0 +1,210 @@
+package linear
+
+import (
+	"context"
+	"math"
+
+	"github.com/mcsgd/mcsgd/kernel"
+	"github.com/mcsgd/mcsgd/sampler"
+	"github.com/mcsgd/mcsgd/tally"
+)
+
+// layout keeps the errors of a block's trials and runs SGD on them.
+type layout interface {
+	// begin gives every trial its first error.
+	begin()
+	// advance divides the trials of each rate marked in pending by the roots of
+	// their forms, takes steps, and reports on them in the block's interval.
+	advance(ctx context.Context, steps int, last bool) error
+	// replace overwrites each dead trial of a rate with its parent.
+	replace(rate int, dead, parents []int32)
+}
+
+// interval is what a layout reports, summed over trials in their stored size.
+type interval[T kernel.Real] struct {
+	// change and residuals hold, at [step·rates + rate], the rise of ‖η‖² and
+	// the sum of r² over the batch.
+	change, residuals []float64
+	// level is ‖η‖² afterwards. lastLoss is η'Hη, after the last interval only.
+	level, lastLoss []float64
+	// forms[rate] holds each trial's form, weights[rate] that times its
+	// likelihood weight, and totalWeight their sum. Independent trials have none.
+	forms, weights [][]T
+	totalWeight    []float64
+
+	pending []bool
+	// exposure is the share of the control variate, which needs forms of 1.
+	exposure []T
+}
+
+// scale turns stored sums of one rate into true ones: factor·2^exponent.
+type scale struct {
+	factor   float64
+	exponent int
+}
+
+// block is the Simulator.
+type block[T kernel.Real] struct {
+	*setup[T]
+	interval[T]
+	stream *sampler.Stream[T]
+	layout layout
+
+	scales      []scale
+	startLevels []float64
+	levels      []float64
+	resampler   resampler
+	typical     typicalRuns
+}
+
+func (s *setup[T]) newSimulator() tally.Simulator {
+	rates := len(s.Rates)
+	perRate := func() []float64 { return make([]float64, rates) }
+	gaussians := s.kernels.Gaussians
+	if s.Portable {
+		gaussians = s.kernels.PortableGaussians
+	}
+	b := &block[T]{
+		setup: s, stream: sampler.New(gaussians),
+		scales: make([]scale, rates), startLevels: perRate(), levels: make([]float64, s.span),
+		interval: interval[T]{
+			change: make([]float64, s.span*rates), residuals: make([]float64, s.span*rates),
+			level: perRate(), lastLoss: perRate(), totalWeight: perRate(),
+			pending: make([]bool, rates), exposure: make([]T, rates),
+		},
+	}
+	for range rates {
+		b.forms = append(b.forms, kernel.Aligned[T](s.Population))
+		b.weights = append(b.weights, kernel.Aligned[T](s.Population))
+	}
+	switch {
+	case s.resamples():
+		b.resampler = newResampler(s.Population)
+	case s.Mode == Typical:
+		b.typical = newTypicalRuns(rates, s.Population)
+	}
+	if IsAcross(s.Problem) {
+		b.layout = newAcross(b)
+	} else {
+		b.layout = newAlong(b)
+	}
+	return b
+}
+
+func (b *block[T]) Simulate(ctx context.Context, index int, out *tally.Tally) error {
+	b.stream.Reset(sampler.Key{Seed: b.Seed, Stage: b.Stage, Block: uint64(index)})
+	b.layout.begin()
+	clear(b.pending)
+	clear(b.exposure)
+	fill(b.scales, scale{1, 0})
+	fill(b.startLevels, float64(b.Population))
+	out.Blocks = 1
+	for step := 0; step < b.Steps; step += b.span {
+		steps := min(b.span, b.Steps-step)
+		last := step+steps == b.Steps
+		if err := b.layout.advance(ctx, steps, last); err != nil {
+			return err
+		}
+		for rate := range b.Rates {
+			if math.IsNaN(b.level[rate]) || math.IsInf(b.level[rate], 0) {
+				return overflowError(b.Rates[rate], b.Precision)
+			}
+			switch b.Mode {
+			case Typical:
+				b.recordTypical(out, rate, step)
+			case Roughness:
+				out.Add(0, rate, []float64{variation(b.weights[rate]) * float64(steps) / float64(b.Steps)}, 0)
+				b.resample(rate)
+			case Resampled:
+				b.record(out, rate, step, steps, last)
+				b.resample(rate)
+			case Independent:
+				b.record(out, rate, step, steps, last)
+				b.keepInRange(rate)
+			}
+		}
+	}
+	return nil
+}
+
+// record tallies one rate's interval, which began at step first.
+func (b *block[T]) record(out *tally.Tally, rate, first, steps int, last bool) {
+	rates, scale := len(b.Rates), b.scales[rate]
+	if scale.factor == 0 {
+		return
+	}
+	b.findLevels(rate, steps)
+	record, within := first/b.Stride, first%b.Stride
+	for step, level := range b.levels[:steps] {
+		values := [tally.MeanChannels]float64{
+			tally.Change:  scale.factor * b.change[step*rates+rate],
+			tally.Descent: scale.factor * b.residuals[step*rates+rate] * b.alphas[rate],
+		}
+		if within == 0 {
+			values[tally.Level] = scale.factor * level
+		}
+		out.Add(record, rate, values[:], scale.exponent)
+		if within++; within == b.Stride {
+			record, within = record+1, 0
+		}
+	}
+	if last {
+		values := [tally.MeanChannels]float64{
+			tally.Level:   scale.factor * b.level[rate],
+			tally.Descent: scale.factor * b.lastLoss[rate] * b.alphas[rate] * float64(b.Problem.Batch),
+		}
+		out.Add(record, rate, values[:], scale.exponent)
+	}
+}
+
+// findLevels fills levels with ‖η‖² before each step of the interval. Only its
+// ends are taken from the vectors, and the rest by summing changes: from the
+// start or, once the level has collapsed and that would cancel, from the end.
+func (b *block[T]) findLevels(rate, steps int) {
+	const collapse = 100
+	rates, step := len(b.Rates), 0
+	for level, peak := b.startLevels[rate], 0.0; step < steps && level*collapse >= peak; step++ {
+		b.levels[step], peak = level, max(peak, level)
+		level += b.change[step*rates+rate]
+	}
+	for level, later := b.level[rate], steps-1; later >= step; later-- {
+		level -= b.change[later*rates+rate]
+		b.levels[later] = level
+	}
+}
+
+// divide notes that the stored sums of a rate are about to be divided by divisor.
+func (b *block[T]) divide(rate int, divisor float64) {
+	fraction, exponent := math.Frexp(b.scales[rate].factor * divisor)
+	b.scales[rate] = scale{fraction, b.scales[rate].exponent + exponent}
+	b.startLevels[rate] = b.level[rate] / divisor
+	b.pending[rate] = true
+}
+
+// keepInRange rescales independent trials, by a power of two so that nothing is rounded.
+func (b *block[T]) keepInRange(rate int) {
+	b.startLevels[rate], b.pending[rate] = b.level[rate], false
+	if mean := b.level[rate] / float64(b.Population); mean > b.drift || mean > 0 && mean < 1/b.drift {
+		_, exponent := math.Frexp(mean)
+		divisor := math.Ldexp(1, max(exponent, -100)&^1)
+		fill(b.forms[rate], T(divisor))
+		b.divide(rate, divisor)
+	}
+}
+
+// resample copies and drops trials in proportion to their weights. The survivors
+// will be scaled to a form of 1, and the mean weight joins the block's scale.
+func (b *block[T]) resample(rate int) {
+	total, forms := b.totalWeight[rate], b.forms[rate]
+	if total == 0 { // every error is exactly zero, for good
+		b.scales[rate].factor, b.pending[rate] = 0, false
+		return
+	}
+	dead, parents := choose(&b.resampler, b.weights[rate], total, b.stream.Uint32())
+	for i, trial := range dead {
+		forms[trial] = forms[parents[i]]
+	}
+	b.layout.replace(rate, dead, parents)
+	b.divide(rate, total/float64(b.Population))
+	b.exposure[rate] = T(b.shares[rate])
+}

@@ -1,0 +1,88 @@
+package linear
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mcsgd/mcsgd/problem"
+)
+
+// This file chooses how a population is weighed and how its inputs are tilted.
+// Every choice here is unbiased; a poor one only costs variance.
+
+// formWeights returns the w of the form Σ w_i η_i² by which trials are resampled,
+// for relative eigenvalues and rate. A coordinate counts as far as it moves within
+// the horizon: weighing the frozen ones would hide the rest.
+func formWeights(spectrum []float64, alpha float64, horizon int) []float64 {
+	frozenBelow := min(1/(alpha*float64(horizon)), 1)
+	weights := make([]float64, len(spectrum))
+	for i, s := range spectrum {
+		weights[i] = s / (s + frozenBelow)
+	}
+	return weights
+}
+
+// ActiveDim is about how many coordinates of p move within horizon steps at rate alpha.
+func ActiveDim(p *problem.Problem, alpha float64, horizon int) float64 {
+	top := p.Spectrum[0]
+	return floats.Sum(formWeights(floats.ScaleTo(make([]float64, p.Rank()), 1/top, p.Spectrum), alpha*top, horizon))
+}
+
+// gaussianTilt returns the θ of a density proportional to the true one times
+// exp(θ‖x‖²/2). It matches the rise of a step's growth with ‖x‖², so that the
+// likelihood weight cancels much of it, and stays clear of 1, where the density
+// ceases to exist.
+func gaussianTilt(trace, activeDim, alpha float64, batch int) float64 {
+	const limit = 0.8
+	residual, step := trace/activeDim, alpha/float64(batch) // r² for a form of 1, and the step of one row
+	growth := 1 + residual*alpha*(step*(trace+2)-2)
+	return limit * math.Tanh(2*residual*step*step/max(growth, 1)/limit)
+}
+
+// RowRisk tells, for one row of a data set at some rate, how it can drive divergence.
+type RowRisk struct {
+	// Amplification is the rise of ‖η‖² when the row meets an error along
+	// itself, or 0 if that error falls.
+	Amplification float64
+	// Load is about 1 for a row that makes the mean diverge by itself.
+	Load float64
+	// TimeScale is the number of steps in which the error along it moves.
+	TimeScale float64
+}
+
+// RowRisks returns the risk of each row of p at rate alpha.
+func RowRisks(p *problem.Problem, alpha float64) []RowRisk {
+	top := p.Spectrum[0]
+	inverseRoots := make([]float64, p.Rank())
+	for i, s := range p.Spectrum {
+		inverseRoots[i] = 1 / math.Sqrt(s/top) / top
+	}
+	step := alpha * top / float64(p.Batch)
+	risks := make([]RowRisk, p.RowCount())
+	for j, length := range SquaredLengths(p) {
+		if step*length <= 2 {
+			continue
+		}
+		reach := 0.0 // ‖x‖² over the root of the curvature along x
+		for i, x := range p.Row(j) {
+			reach += x * x * inverseRoots[i]
+		}
+		risks[j] = RowRisk{
+			Amplification: step * length * (step*length - 2),
+			Load:          step * reach * reach / float64(2*len(risks)),
+			TimeScale:     reach * reach / (length * length * alpha * top),
+		}
+	}
+	return risks
+}
+
+// rowTilt returns how much more often to draw each row: its expected growth of
+// the trials that carry the mean, which lie along the rows of high load.
+func rowTilt(p *problem.Problem, activeDim, alpha float64) []float64 {
+	weights := make([]float64, p.RowCount())
+	for j, risk := range RowRisks(p, alpha) {
+		weights[j] = 1 + risk.Amplification*min(max(1/activeDim, risk.Load), 1)
+	}
+	return weights
+}

@@ -1,0 +1,214 @@
+package linear
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mcsgd/mcsgd/kernel"
+	"github.com/mcsgd/mcsgd/sampler"
+)
+
+// plainInterval is the most steps between two looks at the size of independent trials.
+const plainInterval = 32
+
+// setup is what all simulators of a Spec share, in relative units.
+type setup[T kernel.Real] struct {
+	Spec
+	numberRange
+	kernels *kernel.Set[T]
+
+	dim    int
+	noise  float64
+	alphas []float64 // the step of one row: α/b
+	span   int       // steps in an interval
+	start  []float64 // nil for a random one
+
+	// Weights of the forms Σ w_i η_i²: the loss, and the one to resample by,
+	// which is nil for ‖η‖². The noise's amplitude adds noiseWeight times its square.
+	spectrum, form []float64
+	noiseWeight    float64
+	// shares says how much of the tilt's control variate suits each rate.
+	shares []float64
+
+	// A Gaussian input is roots times standard normals, and its likelihood
+	// weight 2^(tiltOffset − tiltSlope·‖x‖²).
+	roots                 []float64
+	tiltOffset, tiltSlope float64
+
+	// The rows of a data set lie rowStride apart. With a tilt, alias picks them
+	// and ratios holds their likelihood weights.
+	rows      []T
+	rowStride int
+	alias     sampler.Alias
+	ratios    []float64
+
+	tables tables[T]
+}
+
+// tables are vectors of the setup, laid out for the kernels.
+type tables[T kernel.Real] struct {
+	roots, ones, spectrum, form []T
+}
+
+func prepare[T kernel.Real](spec Spec) *setup[T] {
+	p := spec.Problem
+	top, topRate := p.Spectrum[0], slices.Max(spec.Rates)
+	s := &setup[T]{
+		Spec: spec, numberRange: spec.Precision.numberRange(), kernels: kernel.New[T](spec.Kernel),
+		dim: p.Rank(), noise: p.Noise / math.Sqrt(top), start: p.Start(spec.Init),
+		shares: make([]float64, len(spec.Rates)),
+	}
+	for _, eigenvalue := range p.Spectrum {
+		s.spectrum = append(s.spectrum, max(eigenvalue/top, s.leastEigenvalue))
+	}
+	for _, rate := range spec.Rates {
+		s.alphas = append(s.alphas, rate*top/float64(p.Batch))
+	}
+	s.chooseInterval(topRate * top)
+	tilt := 0.0
+	if s.resamples() {
+		tilt = s.chooseImportance(topRate)
+	}
+	if p.Rows == nil {
+		s.tiltGaussians(tilt)
+	} else {
+		s.copyRows()
+	}
+	if IsAcross(p) {
+		s.tables = acrossTables(s)
+	} else {
+		s.tables = alongTables(s)
+	}
+	return s
+}
+
+func (s *setup[T]) resamples() bool { return s.Mode == Resampled || s.Mode == Roughness }
+
+// weighs reports whether each trial's form is needed after an interval.
+func (s *setup[T]) weighs() bool { return s.Mode != Independent }
+
+// isBatched reports whether steps need the kernels for batches and noise.
+func (s *setup[T]) isBatched() bool { return s.Problem.Batch > 1 || s.noise > 0 }
+
+func (s *setup[T]) chooseInterval(alpha float64) {
+	limit := s.safeSteps(alpha, longInput(s.Problem))
+	// Batches and data can shrink an error by many orders of magnitude in a step.
+	if s.Precision == F32 && (s.Problem.Batch > 1 || s.Problem.Rows != nil) {
+		limit = min(limit, 2*kernel.TileRows)
+	}
+	limit = max(limit/kernel.TileRows, 1) * kernel.TileRows
+	switch s.Mode {
+	case Typical:
+		s.span = 1
+	case Independent:
+		s.span = min(limit, plainInterval)
+	default:
+		s.span = min(limit, s.Interval)
+	}
+}
+
+// chooseImportance sets the form and the tilt of rows, and returns that of Gaussians.
+func (s *setup[T]) chooseImportance(topRate float64) float64 {
+	p := s.Problem
+	alpha := topRate * p.Spectrum[0]
+	form := formWeights(s.spectrum, alpha, s.Horizon)
+	activeDim := floats.Sum(form)
+	if form[s.dim-1] < form[0]/2 || s.noise > 0 {
+		s.form = form
+	}
+	s.noiseWeight = alpha * activeDim / float64(2*p.Batch) // the form's size at the noise floor
+	for i, rate := range s.Rates {
+		s.shares[i] = (rate / topRate) * (rate / topRate)
+	}
+	if p.Rows == nil {
+		return gaussianTilt(floats.Sum(s.spectrum), activeDim, alpha, p.Batch)
+	}
+	weights := rowTilt(p, activeDim, topRate)
+	if slices.Max(weights) > 1 {
+		s.alias = sampler.NewAlias(weights)
+		mean := floats.Sum(weights) / float64(len(weights))
+		for _, weight := range weights {
+			s.ratios = append(s.ratios, mean/weight)
+		}
+	}
+	return 0
+}
+
+func (s *setup[T]) tiltGaussians(theta float64) {
+	s.roots = make([]float64, s.dim)
+	for i, eigenvalue := range s.spectrum {
+		s.roots[i] = math.Sqrt(eigenvalue / (1 - theta*eigenvalue))
+		if theta > 0 {
+			s.tiltOffset -= math.Log1p(-theta*eigenvalue) / (2 * math.Ln2)
+		}
+	}
+	s.tiltSlope = theta / (2 * math.Ln2)
+}
+
+func (s *setup[T]) copyRows() {
+	p := s.Problem
+	s.rowStride = s.dim
+	if !IsAcross(p) {
+		s.rowStride = roundUp(s.dim, kernel.Width[T]())
+	}
+	s.rows = kernel.Aligned[T](p.RowCount() * s.rowStride)
+	scale := 1 / math.Sqrt(p.Spectrum[0])
+	for j := range p.RowCount() {
+		for i, x := range p.Row(j) {
+			s.rows[j*s.rowStride+i] = T(x * scale)
+		}
+	}
+}
+
+// pickRow draws a row of the data set, and returns its offset and likelihood weight.
+func (s *setup[T]) pickRow(stream *sampler.Stream[T], count int) (offset int, ratio float64) {
+	if s.alias == nil {
+		return stream.Index(count) * s.rowStride, 1
+	}
+	row := stream.Choose(s.alias)
+	return row * s.rowStride, s.ratios[row]
+}
+
+// table returns n entries for the kernels, which value gives.
+func table[T kernel.Real](n int, value func(i int) float64) []T {
+	entries := kernel.Aligned[T](n)
+	for i := range entries {
+		entries[i] = T(value(i))
+	}
+	return entries
+}
+
+// entry is values[i], or past for an index beyond them.
+func entry(values []float64, i int, past float64) float64 {
+	if i < len(values) {
+		return values[i]
+	}
+	return past
+}
+
+func fill[T any](values []T, value T) {
+	if len(values) == 0 {
+		return
+	}
+	values[0] = value
+	for done := 1; done < len(values); done *= 2 {
+		copy(values[done:], values[:done])
+	}
+}
+
+func sum[T kernel.Real](values []T) (total float64) {
+	for _, value := range values {
+		total += float64(value)
+	}
+	return total
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// staggered pads a stride so that arrays that far apart do not compete for cache sets.
+func staggered[T kernel.Real](stride int) int {
+	line := 2 * kernel.Width[T]()
+	return (roundUp(stride, line)/line | 1) * line
+}

@@ -1,0 +1,119 @@
+package measure
+
+import (
+	"math"
+
+	"github.com/mcsgd/mcsgd/tally"
+)
+
+// Curve is the measured course of one rate, record by record.
+type Curve struct {
+	// LogMean is ln E‖η‖², and RelativeSE the standard error of that mean over the mean.
+	LogMean, RelativeSE []float64
+	// LogDescent is the log of the mean of tally.Descent.
+	LogDescent []float64
+	// EffectiveTrials is how many equal trials would give a mean this steady.
+	EffectiveTrials []float64
+}
+
+// Series is what a sample of means says about one rate.
+type Series struct {
+	Curve
+	// LateMean is E‖η‖² averaged over the window after its first record. With
+	// noise it is the floor, once that is reached.
+	LateMean Estimate
+
+	groups, steps int
+	bins          []bin
+	end           sums // the level at the window's end
+	// leastTrials is the fewest effective trials behind the loss anywhere in the window.
+	leastTrials float64
+}
+
+// bin is a stretch of the window.
+type bin struct{ start, change, descent sums }
+
+const windowBins = 12
+
+// Scan reads one rate of a sample of means.
+//
+// There are two unbiased estimates of each level: the one tallied, and the first
+// level plus all changes since. The second is far steadier where most of the error
+// is frozen, and useless once the mean collapses. Scan takes whichever varies less.
+func (s Sample) Scan(rate int) Series {
+	from, to := s.Window()
+	groups, trials := len(s.Groups), float64(s.Trials())
+	shares := make([]float64, groups)
+	for g, group := range s.Groups {
+		shares[g] = float64(group.Blocks*s.Population) / trials
+	}
+	column := func() []float64 { return make([]float64, to+1) }
+	series := Series{
+		Curve:  Curve{column(), column(), column(), column()},
+		groups: groups, steps: (to - from) * s.Stride, leastTrials: trials,
+	}
+	effective := func(variance float64) float64 { return 1 / (min(variance, 1) + 1/trials) }
+	channels := [tally.MeanChannels]sums{newSums(groups), newSums(groups), newSums(groups)}
+	summed, late, binCount := newSums(groups), newSums(groups), min(windowBins, to-from)
+	for record := 0; record <= to; record++ {
+		s.gather(record, rate, &channels)
+		level := channels[tally.Level]
+		if record == 0 {
+			summed.add(level)
+		}
+		variance := level.relativeVariance(shares)
+		if other := summed.relativeVariance(shares); other < variance/2 && isClose(summed, level, variance) {
+			level, variance = summed, other
+		}
+		series.LogMean[record] = level.log(all) - math.Log(trials)
+		series.RelativeSE[record] = math.Sqrt(variance)
+		series.EffectiveTrials[record] = min(max(effective(variance), 1), trials)
+		series.LogDescent[record] = channels[tally.Descent].log(all) - math.Log(trials)
+		if record > from {
+			late.add(level)
+		}
+		switch {
+		case record == to:
+			series.end = added(level)
+		case record >= from:
+			if (record-from)*binCount/(to-from) == len(series.bins) {
+				series.bins = append(series.bins, bin{added(level), newSums(groups), newSums(groups)})
+			}
+			last := &series.bins[len(series.bins)-1]
+			last.change.add(channels[tally.Change])
+			last.descent.add(channels[tally.Descent])
+			series.leastTrials = min(series.leastTrials, effective(channels[tally.Descent].relativeVariance(shares)))
+		}
+		summed.add(channels[tally.Change])
+	}
+	mean := math.Exp(late.log(all)) / (trials * float64(to-from))
+	series.LateMean = Estimate{mean, mean * math.Sqrt(late.relativeVariance(shares))}
+	return series
+}
+
+// isClose reports whether summed changes have kept with the level, as they do
+// unless rounding, which all groups can share, has overwhelmed them.
+func isClose(summed, level sums, variance float64) bool {
+	return math.Abs(logRatio(summed, level, all)) <= 10*math.Sqrt(variance)
+}
+
+// gather reads one cell of every group, under their largest exponent.
+func (s Sample) gather(record, rate int, channels *[tally.MeanChannels]sums) {
+	top := tally.Empty
+	for _, group := range s.Groups {
+		_, exponent := group.At(record, rate)
+		top = max(top, exponent)
+	}
+	for c := range channels {
+		channels[c].total, channels[c].exponent = 0, top
+	}
+	for g, group := range s.Groups {
+		values, exponent := group.At(record, rate)
+		factor := tally.Shrink(exponent - top)
+		for c := range channels {
+			value := values[c] * factor
+			channels[c].groups[g] = value
+			channels[c].total += value
+		}
+	}
+}
