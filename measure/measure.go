@@ -25,12 +25,12 @@ func (s Sample) Trials() (trials int) {
 	return trials
 }
 
-// Window returns the first and last record over which growth is measured: all but
-// the first quarter, in which the start is forgotten.
-func (s Sample) Window() (from, to int) {
-	to = s.Groups[0].Records - 1
-	return to / 4, to
-}
+// Window returns the first and last record over which growth is measured, given
+// the last: all but the first quarter, in which the start is forgotten.
+func Window(last int) (from, to int) { return last / 4, last }
+
+// Window is the window of the sample's records.
+func (s Sample) Window() (from, to int) { return Window(s.Groups[0].Records - 1) }
 
 // Estimate is a value and its standard error, which is NaN where unknown.
 type Estimate struct{ Value, SE float64 }

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"fmt"
 	"io"
 	"math"
 
@@ -41,6 +42,14 @@ type TheoryProblem struct {
 	Rank  int     `json:"rank"`
 	Batch int     `json:"batch"`
 	Noise float64 `json:"noise"`
+}
+
+func (p TheoryProblem) String() string {
+	inputs := p.Source.String()
+	if p.Rank != p.Dim {
+		inputs += fmt.Sprintf(" (rank %d)", p.Rank)
+	}
+	return fmt.Sprintf("%s, batch %d, noise %g", inputs, p.Batch, p.Noise)
 }
 
 // TheoryThresholds is theory.Thresholds in JSON.

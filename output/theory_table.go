@@ -78,12 +78,8 @@ func (p theoryPage) thresholds() {
 }
 
 func describeTheoryProblem(p *problem.Problem) string {
-	inputs := p.Source.String()
-	if p.Rank() != p.Source.Dim {
-		inputs += fmt.Sprintf(" (rank %d)", p.Rank())
-	}
-	return fmt.Sprintf("Problem: %s, batch %d, noise %g\nEigenvalues of H: %s down to %s",
-		inputs, p.Batch, p.Noise, sixDigits(p.Spectrum[0]), sixDigits(p.Spectrum[p.Rank()-1]))
+	return fmt.Sprintf("Problem: %s\nEigenvalues of H: %s down to %s",
+		newTheoryProblem(p), sixDigits(p.Spectrum[0]), sixDigits(p.Spectrum[p.Rank()-1]))
 }
 
 func (p theoryPage) bounds() {
