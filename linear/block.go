@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/mcsgd/mcsgd/internal/resample"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/sampler"
 	"github.com/mcsgd/mcsgd/tally"
@@ -53,7 +54,7 @@ type block[T kernel.Real] struct {
 	scales      []scale
 	startLevels []float64
 	levels      []float64
-	resampler   resampler
+	resampler   resample.Resampler
 	typical     typicalRuns
 }
 
@@ -79,7 +80,7 @@ func (s *setup[T]) newSimulator() tally.Simulator {
 	}
 	switch {
 	case s.resamples():
-		b.resampler = newResampler(s.Population)
+		b.resampler = resample.New(s.Population)
 	case s.Mode == Typical:
 		b.typical = newTypicalRuns(rates, s.Population)
 	}
@@ -200,11 +201,24 @@ func (b *block[T]) resample(rate int) {
 		b.scales[rate].factor, b.pending[rate] = 0, false
 		return
 	}
-	dead, parents := choose(&b.resampler, b.weights[rate], total, b.stream.Uint32())
+	dead, parents := resample.Choose(&b.resampler, b.weights[rate], total, b.stream.Uint32())
 	for i, trial := range dead {
 		forms[trial] = forms[parents[i]]
 	}
 	b.layout.replace(rate, dead, parents)
 	b.divide(rate, total/float64(b.Population))
 	b.exposure[rate] = T(b.shares[rate])
+}
+
+// variation is the squared coefficient of variation of the weights.
+func variation[T kernel.Real](weights []T) float64 {
+	mean, variation := sum(weights)/float64(len(weights)), 0.0
+	if mean == 0 {
+		return 0
+	}
+	for _, weight := range weights {
+		deviation := float64(weight)/mean - 1
+		variation += deviation * deviation
+	}
+	return variation / float64(max(len(weights)-1, 1))
 }

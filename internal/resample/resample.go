@@ -1,18 +1,21 @@
-package linear
+// Package resample copies and drops the trials of a population in proportion to
+// their weights.
+package resample
 
 import "github.com/mcsgd/mcsgd/kernel"
 
-// resampler holds the buffers of systematic resampling.
-type resampler struct{ dead, parents []int32 }
+// Resampler holds the buffers of systematic resampling.
+type Resampler struct{ dead, parents []int32 }
 
-func newResampler(population int) resampler {
-	return resampler{make([]int32, population+1), make([]int32, population+2)}
+// New returns the buffers for a population.
+func New(population int) Resampler {
+	return Resampler{make([]int32, population+1), make([]int32, population+2)}
 }
 
-// choose resamples systematically from the random offset, and in place: a trial
+// Choose resamples systematically from the random offset, and in place: a trial
 // that gets any copies stays where it is, and its further copies take the places
 // of the dead. Which trials die is random, so the loops have no branches.
-func choose[T kernel.Real](r *resampler, weights []T, total float64, offset uint32) (dead, parents []int32) {
+func Choose[T kernel.Real](r *Resampler, weights []T, total float64, offset uint32) (dead, parents []int32) {
 	// Rounding in total must not leave a place unfilled, so a rare surplus copy is dropped instead.
 	generous := 1 + 1e-6
 	if kernel.Width[T]() == kernel.Width[float64]() {
@@ -38,17 +41,4 @@ func choose[T kernel.Real](r *resampler, weights []T, total float64, offset uint
 		parents[i] = parent
 	}
 	return dead[:deaths], parents[:deaths]
-}
-
-// variation is the squared coefficient of variation of the weights.
-func variation[T kernel.Real](weights []T) float64 {
-	mean, variation := sum(weights)/float64(len(weights)), 0.0
-	if mean == 0 {
-		return 0
-	}
-	for _, weight := range weights {
-		deviation := float64(weight)/mean - 1
-		variation += deviation * deviation
-	}
-	return variation / float64(max(len(weights)-1, 1))
 }
