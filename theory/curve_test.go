@@ -36,6 +36,7 @@ func TestCurveEqualsPlainIteration(t *testing.T) {
 }
 
 func TestLongDataCurves(t *testing.T) {
+	heavy(t)
 	for name, test := range map[string]struct {
 		p        *problem.Problem
 		absolute float64
@@ -63,6 +64,7 @@ func TestStartThatMissesTheDominantMode(t *testing.T) {
 }
 
 func TestCompressedSpectrumGivesTheSameCurve(t *testing.T) {
+	heavy(t)
 	for name, p := range map[string]*problem.Problem{
 		"geometric": geometric(1000, 0.82), "power": power(3000, 1), "nearly flat": power(3000, 0.05),
 	} {

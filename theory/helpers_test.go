@@ -33,6 +33,13 @@ func with(p *problem.Problem, batch int, noise float64) *Model {
 	return must(New(&changed))
 }
 
+// heavy skips a test that takes many seconds under an emulator.
+func heavy(t *testing.T) {
+	if testing.Short() {
+		t.Skip("heavy")
+	}
+}
+
 func near(t *testing.T, what string, got, want, relative float64) {
 	t.Helper()
 	if got != want && !(math.Abs(got-want) <= relative*math.Abs(want)) {

@@ -66,6 +66,9 @@ func TestGrowthOfIllConditionedData(t *testing.T) {
 
 func TestFloorIsWhereTheCurveEnds(t *testing.T) {
 	for name, p := range samples() {
+		if p.Rank() > maxTableDim && testing.Short() {
+			continue
+		}
 		for _, batch := range []int{1, 8} {
 			m := with(p, batch, 0.5)
 			threshold := m.Thresholds().Asymptotic
@@ -158,6 +161,7 @@ func TestNodesStandForTheSpectrum(t *testing.T) {
 // With one-hot rows each axis evolves alone, and the longest sets the threshold.
 // Many axes of nearly one length make the hardest case for an iteration.
 func TestThresholdAmongManyCloseModes(t *testing.T) {
+	heavy(t)
 	const dim = 70
 	rows := make([]float64, dim*dim)
 	for i := range dim {

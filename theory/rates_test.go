@@ -28,7 +28,12 @@ func plainBounds(p *problem.Problem, count int) (bounds []float64) {
 func eachSample(t *testing.T, check func(t *testing.T, m *Model)) {
 	for name, p := range samples() {
 		for _, batch := range []int{1, 8} {
-			t.Run(fmt.Sprint(name, " batch ", batch), func(t *testing.T) { check(t, with(p, batch, 0)) })
+			t.Run(fmt.Sprint(name, " batch ", batch), func(t *testing.T) {
+				if p.Rank() > maxTableDim {
+					heavy(t)
+				}
+				check(t, with(p, batch, 0))
+			})
 		}
 	}
 }
