@@ -1,9 +1,9 @@
 package problem
 
 import (
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/mcsgd/mcsgd/internal/dense"
 )
 
 // matrix is dense and row-major, with no gaps between rows.
@@ -20,10 +20,6 @@ func (m matrix) row(i int) []float64 { return m.data[i*m.cols : (i+1)*m.cols] }
 func (m matrix) band(first, count int) matrix {
 	count = min(count, m.rows-first)
 	return matrix{count, m.cols, m.data[first*m.cols : (first+count)*m.cols]}
-}
-
-func (m matrix) general() blas64.General {
-	return blas64.General{Rows: m.rows, Cols: m.cols, Stride: m.cols, Data: m.data}
 }
 
 func (m matrix) transpose() matrix {
@@ -63,24 +59,19 @@ func (m matrix) scaleColumns(factors []float64) {
 }
 
 // product returns a·b.
-func product(a, b matrix) matrix {
-	c := newMatrix(a.rows, b.cols)
-	blas64.Gemm(blas.NoTrans, blas.NoTrans, 1, a.general(), b.general(), 0, c.general())
-	return c
-}
+func product(a, b matrix) matrix { return matrix{a.rows, b.cols, dense.Mul(a.data, a.cols, b.data)} }
 
 // gram returns (x·w)'(x·w), or x'x when w is nil. Summing band by band keeps
 // the rounding error small on millions of rows, and x·w out of memory.
 func gram(x matrix, w *matrix) matrix {
-	const bandRows = 4096
-	sum, part := newMatrix(x.cols, x.cols), newMatrix(x.cols, x.cols)
+	const bandRows = 8192
+	sum := newMatrix(x.cols, x.cols)
 	for first := 0; first < x.rows; first += bandRows {
 		band := x.band(first, bandRows)
 		if w != nil {
 			band = product(band, *w)
 		}
-		blas64.Gemm(blas.Trans, blas.NoTrans, 1, band.general(), band.general(), 0, part.general())
-		floats.Add(sum.data, part.data)
+		floats.Add(sum.data, dense.Gram(band.data, band.cols, nil))
 	}
 	return sum
 }

@@ -56,7 +56,7 @@ func (f *rateFlags) values() ([]float64, error) {
 
 // splitList cuts a list typed as 1,2 or "1 2", or pasted as [1, 2].
 func splitList(text string) []string {
-	return strings.FieldsFunc(strings.Trim(text, "[]() "), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",[]()", r) || unicode.IsSpace(r) })
 }
 
 func parseRate(text string) (float64, error) {
@@ -102,12 +102,13 @@ func parseGrid(text string) ([]float64, error) {
 	n := count(defaultGridCount)
 	if len(parts) == 3 {
 		counted := n.Set(parts[2]) == nil && n >= 2 && n <= maxRates
-		if !counted || hi <= lo {
-			if grid, ok := fromStepNotation(lo, hi, parts[2]); ok {
-				return nil, fmt.Errorf("the form is LO:HI:COUNT, not LO:STEP:HI: write %s", grid)
-			}
-		}
-		if !counted {
+		grid, stepped := fromStepNotation(lo, hi, parts[2])
+		switch {
+		case stepped && counted && hi < lo:
+			return nil, fmt.Errorf("the form is LO:HI:COUNT: write %g:%g:%d, or %s if you meant LO:STEP:HI", hi, lo, n, grid)
+		case stepped && (!counted || hi == lo):
+			return nil, fmt.Errorf("the form is LO:HI:COUNT, not LO:STEP:HI: write %s", grid)
+		case !counted:
 			return nil, fmt.Errorf("the form is LO:HI:COUNT: give a whole COUNT from 2 to %d", maxRates)
 		}
 	}
@@ -135,7 +136,7 @@ func fromStepNotation(lo, step float64, last string) (grid string, ok bool) {
 	if err != nil || steps < 1 || steps >= maxRates {
 		return "", false
 	}
-	// In 0.32:0.28:9 the 9 is a count, and the grid is merely reversed.
+	// A whole number that the steps do not land on is a count.
 	if hi == math.Trunc(hi) && hi >= 2 && math.Abs(lo+steps*step-hi) > 1e-9*hi {
 		return "", false
 	}

@@ -81,7 +81,7 @@ func (l layout) findList(list string) ([]int, error) {
 // find resolves an exact name, then a name in any case, then a number from 1.
 func (l layout) find(item string) (int, error) {
 	item = strings.TrimSpace(item)
-	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, sameWords} {
 		found := -1
 		for column, name := range l.names {
 			if name == "" || !same(name, item) {
@@ -102,8 +102,15 @@ func (l layout) find(item string) (int, error) {
 	cure := fmt.Sprintf("give a number from 1 to %d", len(l.names))
 	if strings.Join(l.names, "") != "" {
 		cure += ", or one of " + listNames(l.names)
+	} else if !allDigits(item) {
+		cure += ", since no header has one name for each column"
 	}
 	return 0, fmt.Errorf("there is no column %s: %s", excerpt(item), cure)
+}
+
+// sameWords ignores letter case, and takes an underscore for a space.
+func sameWords(a, b string) bool {
+	return strings.EqualFold(strings.ReplaceAll(a, "_", " "), strings.ReplaceAll(b, "_", " "))
 }
 
 // isIndexName reports whether pandas made the name up for a frame's index.

@@ -33,6 +33,9 @@ func openDelimited(text string) (*source, error) {
 	if len(sh.titles) > 0 {
 		t.noteTitle(len(sh.titles), trim(sh.titles[0].at.peek()))
 	}
+	if sh.numbered {
+		t.note("took the numbers above line %d as column names", sh.body.line)
+	}
 	for field, blank := range sh.blank {
 		name := ""
 		if sh.header != nil {
@@ -49,7 +52,35 @@ func openDelimited(text string) (*source, error) {
 		}
 		t.width = field + 1
 	}
-	return &t.source, t.findRows()
+	if len(t.blanks) > 0 && t.blanks[0] < t.width {
+		t.note("left out field %d, and any other with no name and no values", t.blanks[0]+1)
+	}
+	if err := t.findRows(); err != nil {
+		return nil, err
+	}
+	return &t.source, t.checkLastRow()
+}
+
+// checkLastRow refuses a spreadsheet's row of totals, which would pass for data
+// whenever its label stands in a column that is not used.
+func (t *delimited) checkLastRow() error {
+	if t.rows == 0 {
+		return nil
+	}
+	fields, _, _ := t.delimiter.split(nil, t.text[t.starts[t.rows-1]:])
+	for _, field := range fields {
+		switch strings.ToLower(strings.TrimSuffix(field, ":")) {
+		case "":
+			continue
+		case "total", "totals", "grand total", "sum":
+			// Where other rows have the label too, it is a category.
+			if strings.Count(t.text, field) == 1 {
+				return fmt.Errorf("line %d looks like a row of totals (%s): remove it, or rename it if it is data", t.lines[t.rows-1], excerpt(field))
+			}
+		}
+		break
+	}
+	return nil
 }
 
 // skipSeparatorHint drops Excel's first line "sep=;", but not its line ending.
@@ -225,7 +256,7 @@ func (t *delimited) badField(row, column int, field, mark string) error {
 		return errDecimalComma
 	}
 	if _, ok := parseNumber(field); ok {
-		return fmt.Errorf("%s: %s has a point, but other numbers have a comma: use one decimal mark and no thousands separators", where, excerpt(field))
+		return fmt.Errorf("%s: %s has a point, but other numbers have a comma: save without thousands separators, and with one decimal mark", where, excerpt(field))
 	}
 	if isFormatted(field) {
 		return fmt.Errorf("%s: %s is formatted for display: save plain numbers, without thousands separators, currency or percent signs", where, excerpt(field))

@@ -11,7 +11,8 @@ import (
 type shape struct {
 	delimiter delimiter
 	// header is nil, or has a name for each field.
-	header []string
+	header   []string
+	numbered bool // the names are numbers
 	// body is where the rows start, and titles are the lines skipped before.
 	body   cursor
 	titles []record
@@ -32,7 +33,7 @@ func (s sample) findShape() (shape, error) {
 	if numbered, err := s.isNumberedHeader(first, sh.kinds); err != nil {
 		return shape{}, err
 	} else if numbered {
-		headerAt, first = first, first+1
+		headerAt, sh.numbered = first, true
 	}
 	for i := first - 1; i >= 0 && headerAt < 0; i-- {
 		if !s.records[i].comment && sh.isHeader(s.records[i]) {
@@ -40,7 +41,11 @@ func (s sample) findShape() (shape, error) {
 		}
 	}
 	if headerAt >= 0 {
-		sh.header, first = s.records[headerAt].fields, headerAt+1
+		first = headerAt + 1
+		if headerAt > 0 && sh.isUnits(s.records[headerAt], s.records[headerAt-1]) {
+			headerAt--
+		}
+		sh.header = s.records[headerAt].fields
 	} else {
 		// A row of missing values, or a short one, is still a row.
 		for first > 0 && !s.records[first-1].comment && !sh.isTitle(s.records[first-1]) {
@@ -150,6 +155,18 @@ func (sh shape) isHeader(r record) bool {
 		(r.comment || sh.isTitle(r))
 }
 
+// isUnits reports whether r, which could be a header, is rather a row of units
+// under the header above it: some are absent, bracketed or the same.
+func (sh shape) isUnits(r, above record) bool {
+	if above.comment || above.at.line != r.at.line-1 || !sh.isHeader(above) || above.filled() < 2 {
+		return false
+	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(r.fields[:r.filled()])))
+	return len(distinct) < r.filled() || slices.ContainsFunc(distinct, func(field string) bool {
+		return field == "-" || strings.IndexAny(field, "([") == 0
+	})
+}
+
 // oddHeader looks for names in the line above the first row, when there is no
 // ordinary header: in a comment, as NumPy writes them, or with none for the row
 // labels, as R does.
@@ -204,11 +221,12 @@ func consecutive(fields []string) (start int, ok bool) {
 func (s sample) isNumberedHeader(first int, kinds []kind) (bool, error) {
 	r, below := s.records[first], s.records[first+1:]
 	var numbers []string
-	named, unlike := false, false
+	named, unlike, padded := false, false, false
 	for i, field := range r.fields {
 		if r.kinds[i] == numeric {
 			numbers = append(numbers, field)
-			unlike = unlike || s.allFractional(below, i)
+			fractional, zeros := s.fractions(below, i)
+			unlike, padded = unlike || fractional, padded || fractional && zeros
 		}
 		named = named || r.kinds[i] == wordy && kinds[i] == numeric && !startsWithDigit(field)
 	}
@@ -220,29 +238,33 @@ func (s sample) isNumberedHeader(first int, kinds []kind) (bool, error) {
 		return false, nil
 	}
 	years := start >= 1900 && start <= 2100 && len(numbers) > 1
+	indexed := r.fields[0] == "" && kinds[0] != missing
+	// A row of data may well start a file with 0,1, but hardly with 0,1,2.
+	sure := named || padded || unlike && (len(numbers) > 2 || s.width == 1)
 	switch {
-	case start == 0 && (named || unlike || r.fields[0] == "" && kinds[0] != missing), years && (named || unlike):
+	case start == 0 && (sure || indexed), years && sure:
 		return true, nil
-	case start == 0 && len(numbers) > 2, years, unlike && len(numbers) > 2:
+	case years, len(numbers) > 2 && (start == 0 || unlike), len(numbers) == 2 && start == 0 && unlike:
 		return false, fmt.Errorf("line %d, %s, could be column names or a row: put a line of names in letters above it or in its place",
 			r.at.line, excerpt(trim(r.at.peek())))
 	}
 	return false, nil
 }
 
-// allFractional reports whether several rows, and all, write a column with a
-// decimal mark or an exponent.
-func (s sample) allFractional(rows []record, column int) bool {
+// fractions reports whether several rows, and all, write a column with a decimal
+// mark or an exponent, and whether any does so needlessly, as in 2.0.
+func (s sample) fractions(rows []record, column int) (all, zeros bool) {
 	count := 0
 	for _, r := range rows {
 		if s.regular(r) && r.kinds[column] == numeric {
 			if !strings.ContainsAny(r.fields[column], ".,e") {
-				return false
+				return false, false
 			}
+			zeros = zeros || strings.HasSuffix(r.fields[column], "0")
 			count++
 		}
 	}
-	return count > 2
+	return count > 2, zeros
 }
 
 // findBlanks pads the header to the width of a row and finds the blank columns.
