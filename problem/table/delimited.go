@@ -30,6 +30,9 @@ func openDelimited(text string) (*source, error) {
 	}
 	t := &delimited{shape: sh, text: text}
 	t.format, t.fill, t.words = sh.delimiter.format(), t.fillNumbers, t.readWords
+	if len(sh.kinds) == 1 {
+		t.format = "text"
+	}
 	if len(sh.titles) > 0 {
 		t.noteTitle(len(sh.titles), trim(sh.titles[0].at.peek()))
 	}

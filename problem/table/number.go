@@ -46,7 +46,7 @@ func parseNumber(field string) (v float64, ok bool) {
 }
 
 // parseShort reads the commonest fields, at most 15 digits with no exponent,
-// in a third of strconv's time. Both operands of the division are exact, so the
+// faster than strconv. Both operands of the division are exact, so the
 // quotient is correctly rounded.
 func parseShort(field string) (v float64, ok bool) {
 	digits, negative := strings.CutPrefix(field, "-")
@@ -105,6 +105,10 @@ const (
 )
 
 func kindOf(field string) kind {
+	const longestNumber = 1100 // the smallest float64, written out
+	if len(field) > longestNumber {
+		return wordy
+	}
 	v, ok := parseNumber(field)
 	if !ok {
 		v, ok = parseCommaNumber(field)

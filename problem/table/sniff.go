@@ -33,11 +33,11 @@ type sample struct {
 }
 
 func (d delimiter) sample(text string) sample {
-	const enoughRows, enoughBytes, fewestRows, mostRecords = 100, 1 << 17, 4, 10_000
+	const enoughRows, enoughBytes, fewestRows, mostRecords = 100, 1 << 17, 4, 1000
 	s := sample{delimiter: d}
 	widths, rows := map[int]int{}, 0
 	for at := (cursor{text, 1}); at.rest != "" && rows < enoughRows && len(s.records) < mostRecords; {
-		if len(text)-len(at.rest) > enoughBytes && len(s.records) >= fewestRows && (rows >= fewestRows || len(text)-len(at.rest) > 16*enoughBytes) {
+		if read := len(text) - len(at.rest); read > enoughBytes && rows >= fewestRows || read > 16*enoughBytes && len(s.records) >= 4*fewestRows {
 			break
 		}
 		line := at.peek()
@@ -95,19 +95,23 @@ func (s sample) score() int {
 
 // sniff chooses the delimiter that finds the most numbers in rows of one width.
 func sniff(text string) sample {
-	var best, single sample
+	var best sample
 	bestScore := 0
+	head := text[:min(len(text), 1<<22)]
 	for _, d := range [...]delimiter{'\t', ';', '|', ',', whitespace} {
-		s := d.sample(text)
-		if d == '\t' || d == ',' && s.width == 1 && !strings.Contains(text, ",") {
-			single = s
+		if strings.IndexByte(head, byte(d)) < 0 && (d != whitespace || strings.IndexByte(head, '\t') < 0) {
+			continue
 		}
+		s := d.sample(text)
 		if score := s.score(); s.width > 1 && score > bestScore {
 			best, bestScore = s, score
 		}
 	}
-	if bestScore == 0 {
-		return single
+	switch {
+	case bestScore > 0:
+		return best
+	case strings.Contains(head, ","): // one column, so any comma is a decimal mark
+		return delimiter('\t').sample(text)
 	}
-	return best
+	return delimiter(',').sample(text)
 }
