@@ -17,7 +17,8 @@ const (
 	MaxBatch = 1_000_000
 	// MinScale and MaxScale bound the largest eigenvalue of H, so that its
 	// square and a learning rate's are far from overflow.
-	MinScale, MaxScale = 1e-120, 1e120
+	MinScale = 1e-120
+	MaxScale = 1e120
 	// MaxNoise bounds the label noise.
 	MaxNoise = 1e60
 	// MinEigenvalue replaces any smaller positive eigenvalue. Such a coordinate

@@ -98,6 +98,8 @@ func skipSeparatorHint(text string) string {
 func (t *delimited) findRows() error {
 	var fields []string
 	empty := 0
+	likely := min(strings.Count(t.body.rest, "\n")+1, len(t.body.rest)/(2*len(t.kinds)))
+	t.starts, t.lines = make([]int, 0, likely), make([]int, 0, likely)
 	for at := t.body; at.rest != ""; {
 		line := at.peek()
 		if isEmpty := t.delimiter.isEmpty(line); isEmpty || isComment(line) {

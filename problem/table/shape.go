@@ -48,7 +48,7 @@ func (s sample) findShape() (shape, error) {
 		sh.header = s.records[headerAt].fields
 	} else {
 		// A row of missing values, or a short one, is still a row.
-		for first > 0 && !s.records[first-1].comment && !sh.isTitle(s.records[first-1]) {
+		for first > 0 && !s.records[first-1].comment && !sh.isTitle(s.records[first-1]) && !s.numbersColumns(first) {
 			first--
 		}
 		if first > 0 {
@@ -188,6 +188,14 @@ func (s sample) oddHeader(sh shape, first int) ([]string, error) {
 			s.records[first].at.line, excerpt(trim(s.records[first].at.peek())))
 	}
 	return nil, nil
+}
+
+// numbersColumns reports whether the line above the first row is 0 1 2 and so on,
+// with nothing above the index: pandas' header in a whitespace table.
+func (s sample) numbersColumns(first int) bool {
+	above := s.records[first-1].fields
+	start, ok := consecutive(above)
+	return ok && start == 0 && len(above) == s.width-1 && len(above) > 1 && s.countsRows(first)
 }
 
 // countsRows reports whether the first column goes 0, 1, 2 or 1, 2, 3.

@@ -80,6 +80,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"numbers alone":       {"0,1\n1.0,2.5\n-3.0,0.0\n0.125,6.0\n", "0 1", "as column names"},
 		"numbered and named":  {"0,y\n" + rows, "0 y", "as column names"},
 		"units":               {"a,b\n(m),(kg)\n" + rows, "a b", "(m),(kg)"},
+		"printed frame":       {"  0 1\n0 1 2.5\n1 -3 0\n2 0.125 6\n", "0 1", "index"},
 		"R write.table":       {"\"a\" \"b\"\n\"1\" 1 2.5\n\"2\" -3 0\n\"3\" 0.125 6\n", "a b", "index"},
 		"other spellings":     {"a,b\nTRUE,0.25D+01\n−3,False\n.125,+6.\n", "a b", ""},
 		"LIBSVM":              {"+1 1:1 2:2.5\n-1 1:-3\n+1 1:0.125 2:6\n", "1 2", ""},
