@@ -18,7 +18,8 @@ const (
 	NoiseFree Role = "noise-free"
 	// Threshold probes rates close to the crossing, from an isotropic start without noise.
 	Threshold Role = "threshold"
-	// TypicalRuns and TypicalThreshold are Curves and Threshold for the typical run.
+	// The rest are the same three for the typical run.
+	TypicalNoiseFree Role = "typical-noise-free"
 	TypicalRuns      Role = "typical"
 	TypicalThreshold Role = "typical-threshold"
 )
@@ -27,7 +28,7 @@ const (
 // curves of a run without noise would, so noise changes no verdict. The pilot's
 // rounds count up from firstPilotStream.
 func (r Role) stream() uint64 {
-	return map[Role]uint64{Curves: 0, NoiseFree: 0, Threshold: 1, TypicalRuns: 2, TypicalThreshold: 3}[r]
+	return map[Role]uint64{Curves: 0, NoiseFree: 0, Threshold: 1, TypicalRuns: 2, TypicalNoiseFree: 2, TypicalThreshold: 3}[r]
 }
 
 const firstPilotStream = 1000
@@ -123,6 +124,9 @@ func (p *Plan) Runnable(target *problem.Problem, config Config, name kernel.Name
 		}
 		if stage.Role == Threshold || stage.Role == TypicalThreshold {
 			spec.Init = problem.Isotropic
+		}
+		if stage.Mode == linear.Typical {
+			spec.Precision = linear.F64 // single errors vanish in the rounding of float32
 		}
 		stages[i] = runnable(spec, stage.Blocks, stage.Groups)
 	}

@@ -39,6 +39,8 @@ type RateResult struct {
 	Typical *measure.Typical
 }
 
+var unknown = measure.Estimate{Value: math.NaN(), SE: math.NaN()}
+
 // guardConfidence is that of the interval inside which the threshold overrules no verdict.
 const guardConfidence = 0.99999
 
@@ -77,10 +79,15 @@ func Measure(plan *Plan, groups []*runner.Group, gaussian, evenStart bool) *Resu
 			}
 			rate.Growth = series.Growth(stage.Mode == linear.Independent)
 			if _, ok := samples[NoiseFree]; !ok && plan.Find(NoiseFree) >= 0 {
-				rate.Growth = measure.Growth{Estimate: measure.Estimate{Value: math.NaN(), SE: math.NaN()}, Sign: measure.Undecided}
+				rate.Growth = measure.Growth{Estimate: unknown, Sign: measure.Undecided}
 			}
 			if runs, ok := samples[TypicalRuns]; ok {
 				typical := runs.Typical(i)
+				if quiet, ok := samples[TypicalNoiseFree]; ok {
+					typical.Growth = quiet.Typical(i).Growth
+				} else if plan.Find(TypicalNoiseFree) >= 0 {
+					typical.Growth = unknown
+				}
 				rate.Typical = &typical
 			}
 			result.Rates[i] = rate

@@ -31,6 +31,10 @@ func (p *pilot) planTypical(plan *Plan, curves Stage) error {
 		return nil
 	}
 	plan.Stages = append(plan.Stages, runs)
+	if plan.Find(NoiseFree) >= 0 {
+		runs.Role = TypicalNoiseFree
+		plan.Stages = append(plan.Stages, runs)
+	}
 
 	design := linear.Design{Mode: linear.Typical, Rates: make([]float64, 3), Steps: defaultSteps, Stride: defaultSteps / 4}
 	stage, ok := p.typicalStage(TypicalThreshold, design, budget)
@@ -40,7 +44,7 @@ func (p *pilot) planTypical(plan *Plan, curves Stage) error {
 	design.Population = p.fitPopulation(min(float64(stage.Trials())/256, 64), 8)
 	low, high, err := p.bracketTypical(design, plan.Pilot.Guess)
 	stage.Rates = []float64{low, rounded((low+high)/2, 8), high}
-	if err == nil && low > 0 && linear.Check(p.problem, stage.Rates, p.Precision) == nil {
+	if err == nil && low > 0 && linear.Check(p.problem, stage.Rates, linear.F64) == nil {
 		plan.Stages = append(plan.Stages, stage)
 	}
 	return err

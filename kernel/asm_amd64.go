@@ -5,10 +5,10 @@
 package kernel
 
 //go:noescape
-func gaussians32(bits *[9][4]uint64, dst []float32, scale []float32, rows int, stride int)
+func gaussians32(bits *[11][4]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
-func portableGaussians32(bits *[9][4]uint64, dst []float32, scale []float32, rows int, stride int)
+func portableGaussians32(bits *[11][4]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
 func tilt32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
@@ -50,10 +50,10 @@ func update32(gains [][4]float32, eta []float32, errors []int, x []float32, rows
 func apply32(eta []float32, gradient []float32, alpha float32) float64
 
 //go:noescape
-func gaussians64(bits *[9][4]uint64, dst []float64, scale []float64, rows int, stride int)
+func gaussians64(bits *[11][4]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
-func portableGaussians64(bits *[9][4]uint64, dst []float64, scale []float64, rows int, stride int)
+func portableGaussians64(bits *[11][4]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
 func tilt64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)

@@ -5,65 +5,67 @@ import (
 	"math/bits"
 )
 
-// Bits is the state of a stream of Gaussians. Vectors 0 to 3 are the words of
-// four xoshiro256++ generators (Blackman and Vigna), one in each lane. The rest
-// is work in progress: two outputs that will become radii, one that is the next
-// unit's angles, and that unit's sixteen radii as float32.
-type Bits = [9][4]uint64
+// Bits is the state of a stream of Gaussians. Vectors 0 to 3 are the words a, b, c
+// and the counter of four SFC64 generators (Doty-Humphrey), one in each lane. The
+// rest is work in progress: the rough logs that will become radii, the next unit's
+// angles, its sixteen radii as float32, and scratch space.
+type Bits = [11][4]uint64
 
-const wordsAt, anglesAt, radiiAt = 4, 6, 7
+const logsAt, anglesAt, radiiAt = 4, 6, 7
 
 // Unit is the number of Gaussian variates that three outputs make.
 const Unit = 32
 
-// SeedBits sets the words of the generators, of which no lane may be all zero.
+// SeedBits sets the words of the generators.
 func SeedBits(b *Bits, words [4][4]uint64) {
 	copy(b[:], words[:])
 	prepareUnit(b)
 	prepareUnit(b)
 }
 
-// NextBits steps the generators once for each vector of out.
-func NextBits(b *Bits, out [][4]uint64) {
-	for lane := range 4 {
-		s0, s1, s2, s3 := b[0][lane], b[1][lane], b[2][lane], b[3][lane]
-		for i := range out {
-			out[i][lane] = bits.RotateLeft64(s0+s3, 23) + s0
-			shifted := s1 << 17
-			s2 ^= s0
-			s3 ^= s1
-			s1 ^= s2
-			s0 ^= s3
-			s2 ^= shifted
-			s3 = bits.RotateLeft64(s3, 45)
-		}
-		b[0][lane], b[1][lane], b[2][lane], b[3][lane] = s0, s1, s2, s3
+// NextBits returns the next three outputs of one of the generators.
+func NextBits(state *Bits, lane int) (first, second, third uint64) {
+	a, b, c, counter := state[0][lane], state[1][lane], state[2][lane], state[3][lane]
+	step := func() uint64 {
+		out := a + b + counter
+		a, b, c, counter = b^b>>11, c+c<<3, bits.RotateLeft64(c, 24)+out, counter+1
+		return out
 	}
+	first, second, third = step(), step(), step()
+	state[0][lane], state[1][lane], state[2][lane], state[3][lane] = a, b, c, counter
+	return first, second, third
 }
 
-// prepareUnit turns the waiting words into radii, and draws new words and angles.
+// prepareUnit turns the waiting logs into radii, and draws new angles and logs.
 func prepareUnit(b *Bits) {
-	for half := range 2 {
-		for lane, word := range &b[wordsAt+half] {
-			g, linear := splitLog(uint32(word))
-			h, other := splitLog(uint32(word >> 32))
-			p, q := then(log6, g, log5), then(log6, h, log5)
-			p, q = then(then(p, g, log4), g, log3), then(then(q, h, log4), h, log3)
-			p, q = then(then(p, g, log2), g, log1), then(then(q, h, log2), h, log1)
-			p, q = then(then(p, g, log0), g, linear), then(then(q, h, log0), h, other)
-			b[radiiAt+half][lane] = rootBits(p) | rootBits(q)<<32
-		}
+	for lane := range 4 {
+		// Four chains side by side hide one another's latency.
+		low, high := b[logsAt][lane], b[logsAt+1][lane]
+		w, x, y, z := fraction(low), fraction(low>>32), fraction(high), fraction(high>>32)
+		p, q, r, s := then(log6, w, log5), then(log6, x, log5), then(log6, y, log5), then(log6, z, log5)
+		p, q, r, s = then(p, w, log4), then(q, x, log4), then(r, y, log4), then(s, z, log4)
+		p, q, r, s = then(p, w, log3), then(q, x, log3), then(r, y, log3), then(s, z, log3)
+		p, q, r, s = then(p, w, log2), then(q, x, log2), then(r, y, log2), then(s, z, log2)
+		p, q, r, s = then(p, w, log1), then(q, x, log1), then(r, y, log1), then(s, z, log1)
+		p, q, r, s = then(p, w, log0), then(q, x, log0), then(r, y, log0), then(s, z, log0)
+		b[radiiAt][lane] = rootBits(then(p, w, linear(low))) | rootBits(then(q, x, linear(low>>32)))<<32
+		b[radiiAt+1][lane] = rootBits(then(r, y, linear(high))) | rootBits(then(s, z, linear(high>>32)))<<32
+
+		b[anglesAt][lane], low, high = NextBits(b, lane)
+		b[logsAt][lane], b[logsAt+1][lane] = roughLog(low)|roughLog(low>>32)<<32, roughLog(high)|roughLog(high>>32)<<32
 	}
-	NextBits(b, b[wordsAt:anglesAt+1])
 }
 
-// splitLog prepares −2 ln u for u = (⌊word/2⌋ + ½)/2³¹. The bits of a float are
-// nearly its logarithm, linear, and a polynomial in their fraction adds the rest.
-func splitLog(word uint32) (fraction, linear float32) {
-	const one, top = 127 << 23, (127 + 31) << 23
-	t := top - math.Float32bits(float32(int32(word>>1))+0.5)
-	return math.Float32frombits(t&(1<<23-1)|one) - 1, float32(float32(int32(t)) * (2 * math.Ln2 / (1 << 23)))
+// roughLog is about −2²³ log₂ u for u = (⌊word/2⌋ + ½)/2³¹ and a 32-bit word, as the
+// bits of a float are nearly its logarithm. It is never 0, so no radius is. Then
+// −2 ln u is its linear part plus a polynomial in its fraction.
+func roughLog(word uint64) uint64 {
+	const top = (127+31)<<23 + 1
+	return uint64(top - math.Float32bits(float32(int32(uint32(word)>>1))+0.5))
 }
+
+func fraction(rough uint64) float32 { return math.Float32frombits(uint32(rough)&(1<<23-1)|127<<23) - 1 }
+func linear(rough uint64) float32   { return float32(float32(int32(rough)) * (2 * math.Ln2 / (1 << 23))) }
 
 func rootBits(square float32) uint64 {
 	return uint64(math.Float32bits(float32(math.Sqrt(float64(square)))))
@@ -85,19 +87,27 @@ func gaussians[T Real](b *Bits, dst, scale []T, rows, stride int) {
 				half, first := quarter%2, quarter/2*4
 				radii := (*[2]uint64)(b[radiiAt+half][first/2:])
 				out, by := (*[12]T)(dst[row*stride+at+16*half+first:]), (*[12]T)(scale[at+16*half+first:])
-				for i := range 4 {
-					a := math.Float32frombits(0x4300<<16|uint32(uint16(word))) - 128.5
-					word >>= 16
+				for i, pair := range radii {
 					// With s, c = √2 sin πa, √2 cos πa, the point at angle 2πa is (1 − s², sc).
-					square := a * a
-					s := a * then(then(then(then(sin4, square, sin3), square, sin2), square, sin1), square, sin0)
-					c := then(then(then(then(cos4, square, cos3), square, cos2), square, cos1), square, cos0)
-					r := math.Float32frombits(uint32(radii[i/2] >> (i % 2 * 32)))
-					rs := r * s
-					out[i], out[i+8] = T(r-float32(rs*s))*by[i], T(rs*c)*by[i+8]
+					a, b := angle(word), angle(word>>16)
+					word >>= 32
+					aa, bb := a*a, b*b
+					s, t, c, d := then(sin4, aa, sin3), then(sin4, bb, sin3), then(cos4, aa, cos3), then(cos4, bb, cos3)
+					s, t, c, d = then(s, aa, sin2), then(t, bb, sin2), then(c, aa, cos2), then(d, bb, cos2)
+					s, t, c, d = then(s, aa, sin1), then(t, bb, sin1), then(c, aa, cos1), then(d, bb, cos1)
+					s, t, c, d = a*then(s, aa, sin0), b*then(t, bb, sin0), then(c, aa, cos0), then(d, bb, cos0)
+					q, r := math.Float32frombits(uint32(pair)), math.Float32frombits(uint32(pair>>32))
+					qs, rt := q*s, r*t
+					out[2*i], out[2*i+1] = T(q-float32(qs*s))*by[2*i], T(r-float32(rt*t))*by[2*i+1]
+					out[2*i+8], out[2*i+9] = T(qs*c)*by[2*i+8], T(rt*d)*by[2*i+9]
 				}
 			}
 			prepareUnit(b)
 		}
 	}
+}
+
+// angle is the middle of one of 65536 parts of [−½, ½], so no variate is exactly 0.
+func angle(word uint64) float32 {
+	return math.Float32frombits(0x4300<<16|uint32(uint16(word))) - 128.5 + 0x1p-17
 }

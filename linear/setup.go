@@ -144,6 +144,10 @@ func (s *setup[T]) tiltGaussians(theta float64) {
 			s.tiltOffset -= math.Log1p(-theta*eigenvalue) / (2 * math.Ln2)
 		}
 	}
+	if s.Mode == Typical {
+		// At a round rate, a variate of exactly 1 would wipe out an error, which no true Gaussian does.
+		floats.Scale(1+0x1p-30, s.roots)
+	}
 	s.tiltSlope = theta / (2 * math.Ln2)
 }
 

@@ -1,7 +1,7 @@
 // Package sampler provides seeded random streams: Gaussian vectors and row indices.
 //
 // A stream depends on its Key alone, never on the worker or the machine. The key
-// seeds ChaCha8, whose first 16 outputs are the state of the four xoshiro256++
+// seeds ChaCha8, whose first 16 outputs are the state of the four SFC64
 // generators behind the Gaussians, and whose next two seed the PCG behind
 // everything else.
 //

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -37,10 +38,11 @@ func coefficientsSource() []byte {
 
 // The vectors of kernel.Bits, in order.
 const (
-	stateAt  = 0 // four xoshiro256++ words
-	wordsAt  = 4 // two outputs that wait to become radii
+	stateAt  = 0 // the SFC64 words a, b, c and the counter
+	logsAt   = 4 // two vectors of rough logs that wait to become radii
 	anglesAt = 6 // the next unit's angles
 	radiiAt  = 7 // and its radii
+	spareAt  = 9
 )
 
 // chain is a run of instructions that mostly wait on one another.
@@ -84,7 +86,7 @@ func (p precision) gaussians(fused bool) {
 	if !fused {
 		name = "portableGaussians"
 	}
-	p.text(name, "func(bits *[9][4]uint64, dst, scale []T, rows, stride int)")
+	p.text(name, "func(bits *[11][4]uint64, dst, scale []T, rows, stride int)")
 	g := gaussEmitter{precision: p, fused: fused, bits: integer("bits"), dst: base("dst"), scale: base("scale")}
 	rows, stride, end := integer("rows"), p.bytes(integer("stride")), p.bytes(length("scale"))
 	for i := range 4 {
@@ -94,8 +96,8 @@ func (p precision) gaussians(fused bool) {
 		g.index = zeroIndex()
 		until(g.index, end, func() {
 			// Each chain reads its inputs before the one behind it overwrites them.
-			interleave(g.variates(0), g.radius(0), g.output(wordsAt))
-			interleave(g.variates(1), g.radius(1), slices.Concat(g.output(wordsAt+1), g.output(anglesAt)))
+			interleave(g.variates(0), g.variates(1), g.radius(0), g.radius(1),
+				slices.Concat(g.output(anglesAt), g.output(logsAt), g.output(logsAt+1)))
 			advance(p.size(), g.index)
 		})
 		ADDQ(stride, g.dst)
@@ -106,72 +108,80 @@ func (p precision) gaussians(fused bool) {
 	finish()
 }
 
-// output steps the generators and stores their output in a vector of the state.
-func (g *gaussEmitter) output(vector int) (c chain) {
-	s, out, shifted := g.state, YMM(), YMM()
-	rotate := func(v VecVirtual, by uint64) {
-		low := YMM()
-		c.then(func() { VPSRLQ(Imm(64-by), v, low); VPSLLQ(Imm(by), v, v); VPOR(low, v, v) })
+// output steps the generators and stores their output in a vector of the state,
+// as rough logs unless it is the angles.
+func (g *gaussEmitter) output(vector int) (steps chain) {
+	a, b, c, counter := g.state[0], g.state[1], g.state[2], g.state[3]
+	out := YMM()
+	steps.then(func() { VPADDQ(b, a, out); VPADDQ(counter, out, out); VPADDQ(repeat64(1), counter, counter) })
+	steps.then(func() { VPSRLQ(Imm(11), b, a); VPXOR(b, a, a) })
+	steps.then(func() { VPSLLQ(Imm(3), c, b); VPADDQ(c, b, b) })
+	steps.then(func() { VPSHUFB(rotateBy24(), c, c); VPADDQ(out, c, c) })
+	if vector != anglesAt {
+		steps.then(func() { VPSRLD(Imm(1), out, out); VCVTDQ2PS(out, out) })
+		steps.then(func() { VADDPS(single.constant(0.5), out, out) })
+		steps.then(func() { VPSUBD(out, load(repeat32(math.Float32bits(1<<31)+1)), out) })
 	}
-	c.then(func() { VPADDQ(s[0], s[3], out) })
-	rotate(out, 23)
-	c.then(func() { VPADDQ(s[0], out, out); VMOVUPS(out, at(g.bits, vector)) })
-	c.then(func() {
-		VPSLLQ(Imm(17), s[1], shifted)
-		VPXOR(s[0], s[2], s[2])
-		VPXOR(s[1], s[3], s[3])
-		VPXOR(s[2], s[1], s[1])
-		VPXOR(s[3], s[0], s[0])
-		VPXOR(shifted, s[2], s[2])
-	})
-	rotate(s[3], 45)
-	return c
+	steps.then(func() { VMOVUPS(out, at(g.bits, vector)) })
+	return steps
 }
 
-// radius turns one vector of words into √(−2 ln u).
+// rotateBy24 is the byte shuffle that rotates each 64-bit word to the left.
+var rotateBy24 = sync.OnceValue(func() Mem {
+	shuffle := GLOBL("rotateBy24", RODATA|NOPTR)
+	for i := range 4 {
+		DATA(8*i, U64(0x0403020100070605+uint64(i%2)*0x0808080808080808))
+	}
+	return shuffle
+})
+
+// radius turns one vector of rough logs into √(−2 ln u).
 func (g *gaussEmitter) radius(half int) (c chain) {
-	t, fraction, sum := YMM(), YMM(), YMM()
-	c.then(func() { VMOVUPS(at(g.bits, wordsAt+half), t); VPSRLD(Imm(1), t, t) })
-	c.then(func() { VCVTDQ2PS(t, t) })
-	c.then(func() { VADDPS(single.constant(0.5), t, t) })
-	c.then(func() { VPSUBD(t, load(single.constant(1<<31)), t) })
-	c.then(func() { VPAND(repeat32(1<<23-1), t, fraction); VPOR(single.constant(1), fraction, fraction) })
+	fraction, rough, sum := YMM(), YMM(), YMM()
+	linear := at(g.bits, spareAt+half) // out of the registers, which the chains fill
+	c.then(func() {
+		VMOVUPS(at(g.bits, logsAt+half), rough)
+		VPAND(repeat32(1<<23-1), rough, fraction)
+		VPOR(single.constant(1), fraction, fraction)
+		VCVTDQ2PS(rough, rough)
+	})
 	c.then(func() {
 		VSUBPS(single.constant(1), fraction, fraction)
-		VCVTDQ2PS(t, t)
-		VMULPS(single.constant(2*math.Ln2/(1<<23)), t, t)
+		VMULPS(single.constant(2*math.Ln2/(1<<23)), rough, rough)
+		VMOVUPS(rough, linear)
 	})
 	g.polynomial(&c, logTerms, fraction, sum)
-	c.then(func() { g.multiplyAdd(t, fraction, sum) })
-	c.then(func() { VSQRTPS(sum, sum); VMOVUPS(sum, at(g.bits, radiiAt+half)) })
+	c.then(func() { g.multiplyAdd(linear, fraction, sum) })
+	c.then(func() { VSQRTPS(sum, sum) })
+	c.then(func() { VMOVUPS(sum, at(g.bits, radiiAt+half)) })
 	return c
 }
 
 // variates turns a vector of radii and half of the angle words into 16 variates.
 func (g *gaussEmitter) variates(half int) (c chain) {
-	a, square, sin, cos, r := YMM(), YMM(), YMM(), YMM(), YMM()
+	a, square, sin, cos := YMM(), YMM(), YMM(), YMM()
 	c.then(func() {
 		unpack := []func(...Op){VPUNPCKLWD, VPUNPCKHWD}[half]
 		VMOVUPS(at(g.bits, anglesAt), a)
 		unpack(repeat32(0x43004300), a, a) // the floats 128 + k/65536
 	})
-	c.then(func() { VSUBPS(single.constant(128.5), a, a) })
+	c.then(func() { VSUBPS(single.constant(128.5), a, a); VADDPS(single.constant(0x1p-17), a, a) })
 	c.then(func() { VMULPS(a, a, square) })
 	g.polynomial(&c, sinTerms, square, sin)
 	c.then(func() { VMULPS(a, sin, sin) })
 	g.polynomial(&c, cosTerms, square, cos)
 	c.then(func() {
-		VMOVUPS(at(g.bits, radiiAt+half), r)
+		r := at(g.bits, radiiAt+half)
 		VMULPS(r, sin, square)
 		VMULPS(square, cos, cos)
 		if g.fused {
-			VFNMADD231PS(square, sin, r)
+			VFNMADD213PS(r, square, sin)
 		} else {
 			VMULPS(square, sin, sin)
-			VSUBPS(sin, r, r)
+			VSUBPS(sin, load(r), sin)
 		}
 	})
-	c.then(func() { g.store(r, 2*half) })
+	c.then(func() { g.store(sin, 2*half) })
 	c.then(func() { g.store(cos, 2*half+1) })
 	return c
 }
