@@ -1,19 +1,12 @@
 package output
 
 import (
-	"errors"
-	"io"
-	"io/fs"
 	"math"
-	"os"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
-
-	"github.com/mcsgd/mcsgd/internal/arrowsafe"
-	"github.com/mcsgd/mcsgd/usage"
 )
 
 const (
@@ -25,8 +18,8 @@ const (
 
 // newSchema labels fields with the format version, the kind of file, the
 // configuration that it answers, and further keys and values in turn.
-func newSchema(fields []arrow.Field, kind, config string, more ...string) *arrow.Schema {
-	pairs := append([]string{"format", formatVersion, "kind", kind, "config", config}, more...)
+func newSchema(fields []arrow.Field, kind Kind, config string, more ...string) *arrow.Schema {
+	pairs := append([]string{"format", formatVersion, "kind", string(kind), "config", config}, more...)
 	var keys, values []string
 	for i := 0; i < len(pairs); i += 2 {
 		keys, values = append(keys, keyPrefix+pairs[i]), append(values, pairs[i+1])
@@ -45,19 +38,15 @@ type table struct {
 
 // writeTables puts an Arrow file in place that stacks the tables.
 func writeTables(path string, schema *arrow.Schema, tables []table, options ...ipc.Option) error {
-	return WriteAtomic(path, func(w io.Writer) error {
-		file, err := ipc.NewFileWriter(&PositionWriter{Writer: w}, append(options, ipc.WithSchema(schema))...)
-		if err != nil {
-			return err
-		}
+	return writeSealed(path, schema, func(file *ipc.FileWriter, schema *arrow.Schema) error {
 		builder := array.NewRecordBuilder(memory.NewGoAllocator(), schema)
 		for _, table := range tables {
 			if err := table.write(file, builder); err != nil {
 				return err
 			}
 		}
-		return file.Close()
-	})
+		return nil
+	}, options...)
 }
 
 // write appends the table to a file, in records of bounded size.
@@ -101,38 +90,4 @@ func appendRows[T int64 | float64](column interface {
 			column.UnsafeAppend(T(v))
 		}
 	}
-}
-
-// checkReplaceable refuses a path that cannot be written and, unless force is set,
-// one that holds anything but a file of this kind and configuration.
-func checkReplaceable(path, kind, config string, force bool) error {
-	if err := CheckWritable(path); err != nil {
-		return usage.Errorf("--out: %w", err)
-	}
-	if force {
-		return nil
-	}
-	metadata, err := readMetadata(path)
-	if errors.Is(err, fs.ErrNotExist) ||
-		metadata[keyPrefix+"format"] == formatVersion && metadata[keyPrefix+"kind"] == kind && metadata[keyPrefix+"config"] == config {
-		return nil
-	}
-	return usage.Errorf("--out %s exists and is not the result of this command: name another file, or add --force to replace it", path)
-}
-
-func readMetadata(path string) (map[string]string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	reader, err := arrowsafe.OpenFile(file, info.Size())
-	if err != nil {
-		return nil, err
-	}
-	return reader.Schema().Metadata().ToMap(), nil
 }

@@ -48,12 +48,10 @@ var resultColumns = [...]struct {
 	{"log_sq_error_q90", func(c *Curve, k int) float64 { return entryOrNaN(c.LogQuantiles[2], k) }},
 }
 
-const resultKind = "result"
-
 // CheckResultFile refuses a path that cannot be written and, unless force is set,
 // one that holds anything but a result of the same run.
 func CheckResultFile(path string, id Identity, force bool) error {
-	return checkReplaceable(path, resultKind, id.String(), force)
+	return checkReplaceable(path, ResultKind, id.String(), force)
 }
 
 // WriteResultFile puts a result in place. It refuses what CheckResultFile does,
@@ -84,6 +82,6 @@ func WriteResultFile(path string, r *Result, force bool) error {
 			tables[i].columns[column.name] = func(k int) float64 { return column.value(curve, k) }
 		}
 	}
-	return writeTables(path, newSchema(fields, resultKind, summary.Config.String(),
+	return writeTables(path, newSchema(fields, ResultKind, summary.Config.String(),
 		"kernel", string(summary.Run.Kernel), "summary", string(summaryText), "plan", string(planText)), tables)
 }
