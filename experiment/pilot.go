@@ -177,5 +177,5 @@ func (p *pilot) fitPopulation(wanted float64, rates int) int {
 
 // efficientPopulation is the least at which a block's overheads are small.
 func (p *pilot) efficientPopulation() float64 {
-	return min(8192/float64(p.problem.Rank()*p.problem.Batch), 2048)
+	return min(16384/float64(p.problem.Rank()*p.problem.Batch), 4096)
 }

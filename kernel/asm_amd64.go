@@ -32,6 +32,9 @@ func steps32(eta []float32, stride int, alphas []float32, shares []float32, expo
 func weightedSteps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 
 //go:noescape
+func planeSteps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+
+//go:noescape
 func products32(out []float32, x []float32, dim int, packs int)
 
 //go:noescape
@@ -75,6 +78,9 @@ func steps64(eta []float64, stride int, alphas []float64, shares []float64, expo
 
 //go:noescape
 func weightedSteps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+
+//go:noescape
+func planeSteps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
 
 //go:noescape
 func products64(out []float64, x []float64, dim int, packs int)

@@ -615,7 +615,7 @@ TEXT ·squares32(SB), NOSPLIT, $8-56
 	SHLQ     $0x05, DX
 	MOVQ     out_len+8(FP), BX
 	IMUL3Q   $0x00000004, BX, BX
-	ADDQ     AX, BX
+	SHRQ     $0x05, BX
 	VSTMXCSR (SP)
 	MOVL     (SP), SI
 	ORL      $0x00008040, SI
@@ -623,85 +623,233 @@ TEXT ·squares32(SB), NOSPLIT, $8-56
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
 	JNE      other7
+	SUBQ     $0x00000004, BX
+	JLT      done9
 
-until8:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VFMADD231PS Y1, Y1, Y0
-	ADDQ        $0x00000020, DX
-	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until8
-	JMP         chosen6
+turn8:
+	VMOVUPS (CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, BX
+	JGE     turn8
+
+done9:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done11
+
+turn10:
+	VMOVUPS (CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, BX
+	JGE     turn10
+
+done11:
+	ADDQ $0x00000001, BX
+	JMP  chosen6
 
 other7:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other9
+	JNE  other12
+	SUBQ $0x00000004, BX
+	JLT  done14
 
-until10:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
+turn13:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
 	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
-	VFMADD231PS Y1, Y1, Y0
-	ADDQ        $0x00000040, DX
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until10
-	JMP         chosen6
+	VMOVUPS     64(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn13
 
-other9:
+done14:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done16
+
+turn15:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn15
+
+done16:
+	ADDQ $0x00000001, BX
+	JMP  chosen6
+
+other12:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other11
+	JNE  other17
+	SUBQ $0x00000004, BX
+	JLT  done19
 
-until12:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
+turn18:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
 	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
+	VMOVUPS     64(CX), Y1
 	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     64(CX)(DX*1), Y1
-	VFMADD231PS Y1, Y1, Y0
-	ADDQ        $0x00000060, DX
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until12
-	JMP         chosen6
+	VMOVUPS     96(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     128(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     256(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn18
 
-other11:
+done19:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done21
+
+turn20:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn20
+
+done21:
+	ADDQ $0x00000001, BX
+	JMP  chosen6
+
+other17:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other13
+	JNE  other22
+	SUBQ $0x00000004, BX
+	JLT  done24
 
-until14:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
+turn23:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
 	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
+	VMOVUPS     64(CX), Y1
 	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     64(CX)(DX*1), Y1
+	VMOVUPS     96(CX), Y1
 	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     96(CX)(DX*1), Y1
-	VFMADD231PS Y1, Y1, Y0
-	ADDQ        $0x00000080, DX
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until14
-	JMP         chosen6
+	VMOVUPS     128(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     192(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     288(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     416(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     448(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     480(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn23
 
-other13:
-until15:
+done24:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done26
+
+turn25:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn25
+
+done26:
+	ADDQ $0x00000001, BX
+	JMP  chosen6
+
+other22:
+repeat27:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -710,9 +858,9 @@ until15:
 	LEAQ   -96(SI), DI
 	ADDQ   DX, DI
 	CMPQ   SI, DI
-	JGE    done16
+	JGE    done28
 
-until17:
+until29:
 	VMOVUPS     (CX)(SI*1), Y4
 	VFMADD231PS Y4, Y4, Y0
 	VMOVUPS     32(CX)(SI*1), Y4
@@ -723,29 +871,29 @@ until17:
 	VFMADD231PS Y4, Y4, Y3
 	ADDQ        $0x00000080, SI
 	CMPQ        SI, DI
-	JLT         until17
+	JLT         until29
 
-done16:
+done28:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done18
+	JGE  done30
 
-until19:
+until31:
 	VMOVUPS     (CX)(SI*1), Y4
 	VFMADD231PS Y4, Y4, Y0
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JLT         until19
+	JLT         until31
 
-done18:
+done30:
 	VADDPS  Y1, Y0, Y0
 	VADDPS  Y3, Y2, Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000020, AX
-	CMPQ    AX, BX
-	JLT     until15
+	DECQ    BX
+	JNZ     repeat27
 
 chosen6:
 	VLDMXCSR (SP)
@@ -761,7 +909,7 @@ TEXT ·forms32(SB), NOSPLIT, $8-80
 	SHLQ     $0x05, DX
 	MOVQ     out_len+8(FP), BX
 	IMUL3Q   $0x00000004, BX, BX
-	ADDQ     AX, BX
+	SHRQ     $0x05, BX
 	MOVQ     weights_base+48(FP), SI
 	VSTMXCSR (SP)
 	MOVL     (SP), DI
@@ -769,96 +917,284 @@ TEXT ·forms32(SB), NOSPLIT, $8-80
 	MOVL     DI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+72(FP), $0x00000001
-	JNE      other21
+	JNE      other33
+	SUBQ     $0x00000004, BX
+	JLT      done35
 
-until22:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VMULPS      (SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	ADDQ        $0x00000020, DX
-	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until22
-	JMP         chosen20
+turn34:
+	VMOVUPS (CX), Y0
+	VMULPS  (SI), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPS  (SI), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPS  (SI), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPS  (SI), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, BX
+	JGE     turn34
 
-other21:
+done35:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done37
+
+turn36:
+	VMOVUPS (CX), Y0
+	VMULPS  (SI), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, BX
+	JGE     turn36
+
+done37:
+	ADDQ $0x00000001, BX
+	JMP  chosen32
+
+other33:
 	CMPQ dim+72(FP), $0x00000002
-	JNE  other23
+	JNE  other38
+	SUBQ $0x00000004, BX
+	JLT  done40
 
-until24:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VMULPS      (SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
-	VMULPS      32(SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	ADDQ        $0x00000040, DX
+turn39:
+	VMOVUPS     (CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until24
-	JMP         chosen20
+	VMOVUPS     64(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn39
 
-other23:
+done40:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done42
+
+turn41:
+	VMOVUPS     (CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn41
+
+done42:
+	ADDQ $0x00000001, BX
+	JMP  chosen32
+
+other38:
 	CMPQ dim+72(FP), $0x00000003
-	JNE  other25
+	JNE  other43
+	SUBQ $0x00000004, BX
+	JLT  done45
 
-until26:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VMULPS      (SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
-	VMULPS      32(SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	VMOVUPS     64(CX)(DX*1), Y1
-	VMULPS      64(SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	ADDQ        $0x00000060, DX
+turn44:
+	VMOVUPS     (CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until26
-	JMP         chosen20
+	VMOVUPS     96(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     128(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     256(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn44
 
-other25:
+done45:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done47
+
+turn46:
+	VMOVUPS     (CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn46
+
+done47:
+	ADDQ $0x00000001, BX
+	JMP  chosen32
+
+other43:
 	CMPQ dim+72(FP), $0x00000004
-	JNE  other27
+	JNE  other48
+	SUBQ $0x00000004, BX
+	JLT  done50
 
-until28:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VMULPS      (SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
-	VMULPS      32(SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	VMOVUPS     64(CX)(DX*1), Y1
-	VMULPS      64(SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	VMOVUPS     96(CX)(DX*1), Y1
-	VMULPS      96(SI)(DX*1), Y1, Y2
-	VFMADD231PS Y2, Y1, Y0
-	ADDQ        $0x00000080, DX
+turn49:
+	VMOVUPS     (CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      96(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until28
-	JMP         chosen20
+	VMOVUPS     128(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     192(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      96(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     288(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPS      96(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     416(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     448(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     480(CX), Y1
+	VMULPS      96(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn49
 
-other27:
-until29:
+done50:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done52
+
+turn51:
+	VMOVUPS     (CX), Y0
+	VMULPS      (SI), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      96(SI), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn51
+
+done52:
+	ADDQ $0x00000001, BX
+	JMP  chosen32
+
+other48:
+repeat53:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -867,49 +1203,49 @@ until29:
 	LEAQ   -96(DI), R8
 	ADDQ   DX, R8
 	CMPQ   DI, R8
-	JGE    done30
+	JGE    done54
 
-until31:
+until55:
 	VMOVUPS     (CX)(DI*1), Y4
 	VMULPS      (SI)(DI*1), Y4, Y5
-	VFMADD231PS Y5, Y4, Y0
+	VFMADD231PS Y4, Y5, Y0
 	VMOVUPS     32(CX)(DI*1), Y4
 	VMULPS      32(SI)(DI*1), Y4, Y5
-	VFMADD231PS Y5, Y4, Y1
+	VFMADD231PS Y4, Y5, Y1
 	VMOVUPS     64(CX)(DI*1), Y4
 	VMULPS      64(SI)(DI*1), Y4, Y5
-	VFMADD231PS Y5, Y4, Y2
+	VFMADD231PS Y4, Y5, Y2
 	VMOVUPS     96(CX)(DI*1), Y4
 	VMULPS      96(SI)(DI*1), Y4, Y5
-	VFMADD231PS Y5, Y4, Y3
+	VFMADD231PS Y4, Y5, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until31
+	JLT         until55
 
-done30:
+done54:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done32
+	JGE  done56
 
-until33:
+until57:
 	VMOVUPS     (CX)(DI*1), Y4
 	VMULPS      (SI)(DI*1), Y4, Y5
-	VFMADD231PS Y5, Y4, Y0
+	VFMADD231PS Y4, Y5, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until33
+	JLT         until57
 
-done32:
+done56:
 	VADDPS  Y1, Y0, Y0
 	VADDPS  Y3, Y2, Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    DI, CX
 	ADDQ    $0x00000020, AX
-	CMPQ    AX, BX
-	JLT     until29
+	DECQ    BX
+	JNZ     repeat53
 
-chosen20:
+chosen32:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -932,25 +1268,29 @@ TEXT ·normalize32(SB), NOSPLIT, $8-56
 	MOVL     DI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other35
+	JNE      other59
 
-until36:
-	VSQRTPS (CX), Y1
+until60:
+	VMOVUPS x0080000000800000<>+0(SB), Y1
+	VMAXPS  (CX), Y1, Y1
+	VSQRTPS Y1, Y1
 	VDIVPS  Y1, Y0, Y1
 	VMULPS  (AX)(SI*1), Y1, Y1
 	VMOVUPS Y1, (AX)(SI*1)
 	ADDQ    $0x00000020, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until36
-	JMP     chosen34
+	JLT     until60
+	JMP     chosen58
 
-other35:
+other59:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other37
+	JNE  other61
 
-until38:
-	VSQRTPS (CX), Y1
+until62:
+	VMOVUPS x0080000000800000<>+0(SB), Y1
+	VMAXPS  (CX), Y1, Y1
+	VSQRTPS Y1, Y1
 	VDIVPS  Y1, Y0, Y1
 	VMULPS  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
@@ -959,15 +1299,17 @@ until38:
 	ADDQ    $0x00000040, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until38
-	JMP     chosen34
+	JLT     until62
+	JMP     chosen58
 
-other37:
+other61:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other39
+	JNE  other63
 
-until40:
-	VSQRTPS (CX), Y1
+until64:
+	VMOVUPS x0080000000800000<>+0(SB), Y1
+	VMAXPS  (CX), Y1, Y1
+	VSQRTPS Y1, Y1
 	VDIVPS  Y1, Y0, Y1
 	VMULPS  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
@@ -978,15 +1320,17 @@ until40:
 	ADDQ    $0x00000060, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until40
-	JMP     chosen34
+	JLT     until64
+	JMP     chosen58
 
-other39:
+other63:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other41
+	JNE  other65
 
-until42:
-	VSQRTPS (CX), Y1
+until66:
+	VMOVUPS x0080000000800000<>+0(SB), Y1
+	VMAXPS  (CX), Y1, Y1
+	VSQRTPS Y1, Y1
 	VDIVPS  Y1, Y0, Y1
 	VMULPS  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
@@ -999,48 +1343,56 @@ until42:
 	ADDQ    $0x00000080, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until42
-	JMP     chosen34
+	JLT     until66
+	JMP     chosen58
 
-other41:
-until43:
-	VSQRTPS (CX), Y1
+other65:
+until67:
+	VMOVUPS x0080000000800000<>+0(SB), Y1
+	VMAXPS  (CX), Y1, Y1
+	VSQRTPS Y1, Y1
 	VDIVPS  Y1, Y0, Y1
 	LEAQ    -32(SI), DI
 	ADDQ    DX, DI
 	CMPQ    SI, DI
-	JGE     done44
+	JGE     done68
 
-until45:
+until69:
 	VMULPS  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
 	VMULPS  32(AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, 32(AX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, DI
-	JLT     until45
+	JLT     until69
 
-done44:
+done68:
 	ADDQ $0x00000020, DI
 	CMPQ SI, DI
-	JGE  done46
+	JGE  done70
 
-until47:
+until71:
 	VMULPS  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until47
+	JLT     until71
 
-done46:
+done70:
 	ADDQ $0x00000020, CX
 	CMPQ CX, BX
-	JLT  until43
+	JLT  until67
 
-chosen34:
+chosen58:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
+
+DATA x0080000000800000<>+0(SB)/8, $0x0080000000800000
+DATA x0080000000800000<>+8(SB)/8, $0x0080000000800000
+DATA x0080000000800000<>+16(SB)/8, $0x0080000000800000
+DATA x0080000000800000<>+24(SB)/8, $0x0080000000800000
+GLOBL x0080000000800000<>(SB), RODATA|NOPTR, $32
 
 // func weigh32(out []float32, values []float32, weights []float32) float64
 // Requires: AVX, SSE2
@@ -1058,9 +1410,9 @@ TEXT ·weigh32(SB), NOSPLIT, $0-80
 	LEAQ   -96(SI), DI
 	ADDQ   BX, DI
 	CMPQ   SI, DI
-	JGE    done48
+	JGE    done72
 
-until49:
+until73:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPS  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
@@ -1079,23 +1431,23 @@ until49:
 	VADDPS  Y4, Y3, Y3
 	ADDQ    $0x00000080, SI
 	CMPQ    SI, DI
-	JLT     until49
+	JLT     until73
 
-done48:
+done72:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done50
+	JGE  done74
 
-until51:
+until75:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPS  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
 	VADDPS  Y4, Y0, Y0
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until51
+	JLT     until75
 
-done50:
+done74:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y3, Y2, Y2
 	VADDPS       Y2, Y0, Y0
@@ -1136,29 +1488,29 @@ TEXT ·steps32(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other53
+	JNE      other77
 
-tile54:
+tile78:
 	CMPQ 40(SP), $0x00000001
-	JNE  other56
+	JNE  other80
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until57:
+until81:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat58:
+repeat82:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat58
+	JNZ          repeat82
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -1175,7 +1527,7 @@ repeat58:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat59:
+repeat83:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PS Y2, Y0, Y1
@@ -1183,28 +1535,28 @@ repeat59:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat59
+	JNZ          repeat83
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until57
-	JMP          chosen55
+	JLT          until81
+	JMP          chosen79
 
-other56:
+other80:
 	CMPQ 40(SP), $0x00000002
-	JNE  other60
+	JNE  other84
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until61:
+until85:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat62:
+repeat86:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -1213,7 +1565,7 @@ repeat62:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat62
+	JNZ          repeat86
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -1242,7 +1594,7 @@ repeat62:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat63:
+repeat87:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -1253,19 +1605,19 @@ repeat63:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat63
+	JNZ          repeat87
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until61
-	JMP          chosen55
+	JLT          until85
+	JMP          chosen79
 
-other60:
+other84:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until64:
+until88:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1273,7 +1625,7 @@ until64:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat65:
+repeat89:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -1284,7 +1636,7 @@ repeat65:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat65
+	JNZ          repeat89
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -1325,7 +1677,7 @@ repeat65:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat66:
+repeat90:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -1339,13 +1691,13 @@ repeat66:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat66
+	JNZ          repeat90
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until64
+	JLT          until88
 
-chosen55:
+chosen79:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -1356,14 +1708,14 @@ chosen55:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile54
-	JMP  chosen52
+	JGT  tile78
+	JMP  chosen76
 
-other53:
+other77:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other68
+	JNE  other92
 
-tile69:
+tile93:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -1378,29 +1730,72 @@ tile69:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done96
 
-repeat71:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      (SI), Y7
-	VMULPS       Y7, Y5, Y6
-	VMULPS       Y6, Y6, Y8
+turn95:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMULPS       (SI), Y7, Y5
+	VMULPS       32(SI), Y8, Y6
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  (DI), Y9, Y0
+	VMULPS       Y6, Y6, Y9
 	VMULPS       Y4, Y6, Y6
-	VADDPS       Y8, Y1, Y1
-	VFMADD231PS  (DI), Y8, Y0
-	VFNMADD231PS Y7, Y6, Y5
-	VMOVUPS      (SI)(DX*1), Y7
-	VMULPS       Y7, Y5, Y6
-	VMULPS       Y6, Y6, Y8
+	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  32(DI), Y9, Y0
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       32(SI)(DX*1), Y8, Y6
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y9, Y2
+	VMULPS       Y6, Y6, Y9
 	VMULPS       Y4, Y6, Y6
-	VADDPS       Y8, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y8, Y2
-	VFNMADD231PS Y7, Y6, Y5
-	VMOVUPS      Y5, (BX)
+	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  32(DI)(CX*1), Y9, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn95
+
+done96:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done98
+
+turn97:
+	VMOVUPS      (BX), Y6
+	VMULPS       (SI), Y6, Y5
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y7, Y1, Y1
+	VFMADD231PS  (DI), Y7, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y7, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VMOVUPS      Y6, (BX)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat71
+	SUBQ         $0x00000001, R8
+	JGE          turn97
+
+done98:
+	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -1421,49 +1816,92 @@ repeat71:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done100
 
-repeat72:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      (SI), Y7
-	VMULPS       Y7, Y5, Y6
-	VMULPS       Y6, Y6, Y8
+turn99:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMULPS       (SI), Y7, Y5
+	VMULPS       32(SI), Y8, Y6
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  (DI), Y9, Y0
+	VMULPS       Y6, Y6, Y9
 	VMULPS       Y4, Y6, Y6
-	VADDPS       Y8, Y1, Y1
-	VFMADD231PS  (DI), Y8, Y0
-	VFNMADD231PS Y7, Y6, Y5
-	VMOVUPS      (SI)(DX*1), Y7
-	VMULPS       Y7, Y5, Y6
-	VMULPS       Y6, Y6, Y8
+	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  32(DI), Y9, Y0
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       32(SI)(DX*1), Y8, Y6
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y9, Y2
+	VMULPS       Y6, Y6, Y9
 	VMULPS       Y4, Y6, Y6
-	VADDPS       Y8, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y8, Y2
-	VFNMADD231PS Y7, Y6, Y5
-	VMOVUPS      Y5, (BX)
+	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  32(DI)(CX*1), Y9, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn99
+
+done100:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done102
+
+turn101:
+	VMOVUPS      (BX), Y6
+	VMULPS       (SI), Y6, Y5
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y7, Y1, Y1
+	VFMADD231PS  (DI), Y7, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VMULPS       Y5, Y5, Y7
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y7, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y7, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VMOVUPS      Y6, (BX)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat72
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000004, 8(SP)
-	ADDQ         $0x00000004, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile69
-	JMP          chosen67
+	SUBQ         $0x00000001, R8
+	JGE          turn101
 
-other68:
+done102:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000004, 8(SP)
+	ADDQ    $0x00000004, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile93
+	JMP     chosen91
+
+other92:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other73
+	JNE  other103
 
-tile74:
+tile104:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -1478,37 +1916,90 @@ tile74:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done107
 
-repeat76:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      (SI), Y8
-	VMULPS       Y8, Y5, Y7
-	VMOVUPS      32(SI), Y9
-	VFMADD231PS  Y9, Y6, Y7
-	VMULPS       Y7, Y7, Y10
-	VMULPS       Y4, Y7, Y7
-	VADDPS       Y10, Y1, Y1
-	VFMADD231PS  (DI), Y10, Y0
-	VFNMADD231PS Y8, Y7, Y5
-	VFNMADD231PS Y9, Y7, Y6
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPS       Y8, Y5, Y7
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PS  Y9, Y6, Y7
-	VMULPS       Y7, Y7, Y10
-	VMULPS       Y4, Y7, Y7
-	VADDPS       Y10, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y10, Y2
-	VFNMADD231PS Y8, Y7, Y5
-	VFNMADD231PS Y9, Y7, Y6
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
+turn106:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPS       (SI), Y7, Y5
+	VMULPS       64(SI), Y9, Y6
+	VFMADD231PS  32(SI), Y8, Y5
+	VFMADD231PS  96(SI), Y10, Y6
+	VMULPS       Y5, Y5, Y11
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y11, Y1, Y1
+	VFMADD231PS  (DI), Y11, Y0
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y11, Y1, Y1
+	VFMADD231PS  32(DI), Y11, Y0
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VFNMADD231PS 96(SI), Y6, Y10
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       64(SI)(DX*1), Y9, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y5
+	VFMADD231PS  96(SI)(DX*1), Y10, Y6
+	VMULPS       Y5, Y5, Y11
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y11, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y11, Y2
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y11, Y3, Y3
+	VFMADD231PS  32(DI)(CX*1), Y11, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn106
+
+done107:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done109
+
+turn108:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VMULPS       Y5, Y5, Y8
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y8, Y1, Y1
+	VFMADD231PS  (DI), Y8, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VMULPS       Y5, Y5, Y8
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y8, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y8, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat76
+	SUBQ         $0x00000001, R8
+	JGE          turn108
+
+done109:
+	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -1529,57 +2020,110 @@ repeat76:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done111
 
-repeat77:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      (SI), Y8
-	VMULPS       Y8, Y5, Y7
-	VMOVUPS      32(SI), Y9
-	VFMADD231PS  Y9, Y6, Y7
-	VMULPS       Y7, Y7, Y10
-	VMULPS       Y4, Y7, Y7
-	VADDPS       Y10, Y1, Y1
-	VFMADD231PS  (DI), Y10, Y0
-	VFNMADD231PS Y8, Y7, Y5
-	VFNMADD231PS Y9, Y7, Y6
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPS       Y8, Y5, Y7
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PS  Y9, Y6, Y7
-	VMULPS       Y7, Y7, Y10
-	VMULPS       Y4, Y7, Y7
-	VADDPS       Y10, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y10, Y2
-	VFNMADD231PS Y8, Y7, Y5
-	VFNMADD231PS Y9, Y7, Y6
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
+turn110:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPS       (SI), Y7, Y5
+	VMULPS       64(SI), Y9, Y6
+	VFMADD231PS  32(SI), Y8, Y5
+	VFMADD231PS  96(SI), Y10, Y6
+	VMULPS       Y5, Y5, Y11
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y11, Y1, Y1
+	VFMADD231PS  (DI), Y11, Y0
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y11, Y1, Y1
+	VFMADD231PS  32(DI), Y11, Y0
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VFNMADD231PS 96(SI), Y6, Y10
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       64(SI)(DX*1), Y9, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y5
+	VFMADD231PS  96(SI)(DX*1), Y10, Y6
+	VMULPS       Y5, Y5, Y11
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y11, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y11, Y2
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y11, Y3, Y3
+	VFMADD231PS  32(DI)(CX*1), Y11, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn110
+
+done111:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done113
+
+turn112:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VMULPS       Y5, Y5, Y8
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y8, Y1, Y1
+	VFMADD231PS  (DI), Y8, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VMULPS       Y5, Y5, Y8
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y8, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y8, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat77
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000004, 8(SP)
-	ADDQ         $0x00000004, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile74
-	JMP          chosen67
+	SUBQ         $0x00000001, R8
+	JGE          turn112
 
-other73:
+done113:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000004, 8(SP)
+	ADDQ    $0x00000004, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile104
+	JMP     chosen91
+
+other103:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other78
+	JNE  other114
 
-tile79:
+tile115:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -1594,45 +2138,108 @@ tile79:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done118
 
-repeat81:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      64(BX), Y7
-	VMOVUPS      (SI), Y9
-	VMULPS       Y9, Y5, Y8
-	VMOVUPS      32(SI), Y10
-	VFMADD231PS  Y10, Y6, Y8
-	VMOVUPS      64(SI), Y11
-	VFMADD231PS  Y11, Y7, Y8
-	VMULPS       Y8, Y8, Y12
-	VMULPS       Y4, Y8, Y8
-	VADDPS       Y12, Y1, Y1
-	VFMADD231PS  (DI), Y12, Y0
-	VFNMADD231PS Y9, Y8, Y5
-	VFNMADD231PS Y10, Y8, Y6
-	VFNMADD231PS Y11, Y8, Y7
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPS       Y9, Y5, Y8
-	VMOVUPS      32(SI)(DX*1), Y10
-	VFMADD231PS  Y10, Y6, Y8
-	VMOVUPS      64(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y7, Y8
-	VMULPS       Y8, Y8, Y12
-	VMULPS       Y4, Y8, Y8
-	VADDPS       Y12, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y12, Y2
-	VFNMADD231PS Y9, Y8, Y5
-	VFNMADD231PS Y10, Y8, Y6
-	VFNMADD231PS Y11, Y8, Y7
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
+turn117:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMULPS       (SI), Y7, Y5
+	VMULPS       96(SI), Y10, Y6
+	VFMADD231PS  32(SI), Y8, Y5
+	VFMADD231PS  128(SI), Y11, Y6
+	VFMADD231PS  64(SI), Y9, Y5
+	VFMADD231PS  160(SI), Y12, Y6
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y13, Y1, Y1
+	VFMADD231PS  (DI), Y13, Y0
+	VMULPS       Y6, Y6, Y13
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y13, Y1, Y1
+	VFMADD231PS  32(DI), Y13, Y0
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y5, Y9
+	VFNMADD231PS 96(SI), Y6, Y10
+	VFNMADD231PS 128(SI), Y6, Y11
+	VFNMADD231PS 160(SI), Y6, Y12
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       96(SI)(DX*1), Y10, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y5
+	VFMADD231PS  128(SI)(DX*1), Y11, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y5
+	VFMADD231PS  160(SI)(DX*1), Y12, Y6
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y13, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y13, Y2
+	VMULPS       Y6, Y6, Y13
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y13, Y3, Y3
+	VFMADD231PS  32(DI)(CX*1), Y13, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y10
+	VFNMADD231PS 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PS 160(SI)(DX*1), Y6, Y12
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	ADDQ         $0x000000c0, BX
+	ADDQ         $0x000000c0, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn117
+
+done118:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done120
+
+turn119:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VFMADD231PS  64(SI), Y8, Y5
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  (DI), Y9, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VFNMADD231PS 64(SI), Y5, Y8
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VFMADD231PS  64(SI)(DX*1), Y8, Y5
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y9, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y8
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat81
+	SUBQ         $0x00000001, R8
+	JGE          turn119
+
+done120:
+	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -1653,65 +2260,128 @@ repeat81:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done122
 
-repeat82:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      64(BX), Y7
-	VMOVUPS      (SI), Y9
-	VMULPS       Y9, Y5, Y8
-	VMOVUPS      32(SI), Y10
-	VFMADD231PS  Y10, Y6, Y8
-	VMOVUPS      64(SI), Y11
-	VFMADD231PS  Y11, Y7, Y8
-	VMULPS       Y8, Y8, Y12
-	VMULPS       Y4, Y8, Y8
-	VADDPS       Y12, Y1, Y1
-	VFMADD231PS  (DI), Y12, Y0
-	VFNMADD231PS Y9, Y8, Y5
-	VFNMADD231PS Y10, Y8, Y6
-	VFNMADD231PS Y11, Y8, Y7
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPS       Y9, Y5, Y8
-	VMOVUPS      32(SI)(DX*1), Y10
-	VFMADD231PS  Y10, Y6, Y8
-	VMOVUPS      64(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y7, Y8
-	VMULPS       Y8, Y8, Y12
-	VMULPS       Y4, Y8, Y8
-	VADDPS       Y12, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y12, Y2
-	VFNMADD231PS Y9, Y8, Y5
-	VFNMADD231PS Y10, Y8, Y6
-	VFNMADD231PS Y11, Y8, Y7
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
+turn121:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMULPS       (SI), Y7, Y5
+	VMULPS       96(SI), Y10, Y6
+	VFMADD231PS  32(SI), Y8, Y5
+	VFMADD231PS  128(SI), Y11, Y6
+	VFMADD231PS  64(SI), Y9, Y5
+	VFMADD231PS  160(SI), Y12, Y6
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y13, Y1, Y1
+	VFMADD231PS  (DI), Y13, Y0
+	VMULPS       Y6, Y6, Y13
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y13, Y1, Y1
+	VFMADD231PS  32(DI), Y13, Y0
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y5, Y9
+	VFNMADD231PS 96(SI), Y6, Y10
+	VFNMADD231PS 128(SI), Y6, Y11
+	VFNMADD231PS 160(SI), Y6, Y12
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       96(SI)(DX*1), Y10, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y5
+	VFMADD231PS  128(SI)(DX*1), Y11, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y5
+	VFMADD231PS  160(SI)(DX*1), Y12, Y6
+	VMULPS       Y5, Y5, Y13
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y13, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y13, Y2
+	VMULPS       Y6, Y6, Y13
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y13, Y3, Y3
+	VFMADD231PS  32(DI)(CX*1), Y13, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y10
+	VFNMADD231PS 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PS 160(SI)(DX*1), Y6, Y12
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	ADDQ         $0x000000c0, BX
+	ADDQ         $0x000000c0, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn121
+
+done122:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done124
+
+turn123:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VFMADD231PS  64(SI), Y8, Y5
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  (DI), Y9, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VFNMADD231PS 64(SI), Y5, Y8
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VFMADD231PS  64(SI)(DX*1), Y8, Y5
+	VMULPS       Y5, Y5, Y9
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y9, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y8
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat82
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000004, 8(SP)
-	ADDQ         $0x00000004, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile79
-	JMP          chosen67
+	SUBQ         $0x00000001, R8
+	JGE          turn123
 
-other78:
+done124:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000004, 8(SP)
+	ADDQ    $0x00000004, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile115
+	JMP     chosen91
+
+other114:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other83
+	JNE  other125
 
-tile84:
+tile126:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -1726,53 +2396,126 @@ tile84:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done129
 
-repeat86:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      64(BX), Y7
-	VMOVUPS      96(BX), Y8
-	VMOVUPS      (SI), Y10
-	VMULPS       Y10, Y5, Y9
-	VMOVUPS      32(SI), Y11
-	VFMADD231PS  Y11, Y6, Y9
-	VMOVUPS      64(SI), Y12
-	VFMADD231PS  Y12, Y7, Y9
-	VMOVUPS      96(SI), Y13
-	VFMADD231PS  Y13, Y8, Y9
-	VMULPS       Y9, Y9, Y14
-	VMULPS       Y4, Y9, Y9
-	VADDPS       Y14, Y1, Y1
-	VFMADD231PS  (DI), Y14, Y0
-	VFNMADD231PS Y10, Y9, Y5
-	VFNMADD231PS Y11, Y9, Y6
-	VFNMADD231PS Y12, Y9, Y7
-	VFNMADD231PS Y13, Y9, Y8
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPS       Y10, Y5, Y9
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y6, Y9
-	VMOVUPS      64(SI)(DX*1), Y12
-	VFMADD231PS  Y12, Y7, Y9
-	VMOVUPS      96(SI)(DX*1), Y13
-	VFMADD231PS  Y13, Y8, Y9
-	VMULPS       Y9, Y9, Y14
-	VMULPS       Y4, Y9, Y9
-	VADDPS       Y14, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y14, Y2
-	VFNMADD231PS Y10, Y9, Y5
-	VFNMADD231PS Y11, Y9, Y6
-	VFNMADD231PS Y12, Y9, Y7
-	VFNMADD231PS Y13, Y9, Y8
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
-	VMOVUPS      Y8, 96(BX)
+turn128:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMOVUPS      192(BX), Y13
+	VMOVUPS      224(BX), Y14
+	VMULPS       (SI), Y7, Y5
+	VMULPS       128(SI), Y11, Y6
+	VFMADD231PS  32(SI), Y8, Y5
+	VFMADD231PS  160(SI), Y12, Y6
+	VFMADD231PS  64(SI), Y9, Y5
+	VFMADD231PS  192(SI), Y13, Y6
+	VFMADD231PS  96(SI), Y10, Y5
+	VFMADD231PS  224(SI), Y14, Y6
+	VMULPS       Y5, Y5, Y15
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y15, Y1, Y1
+	VFMADD231PS  (DI), Y15, Y0
+	VMULPS       Y6, Y6, Y15
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y15, Y1, Y1
+	VFMADD231PS  32(DI), Y15, Y0
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y5, Y9
+	VFNMADD231PS 96(SI), Y5, Y10
+	VFNMADD231PS 128(SI), Y6, Y11
+	VFNMADD231PS 160(SI), Y6, Y12
+	VFNMADD231PS 192(SI), Y6, Y13
+	VFNMADD231PS 224(SI), Y6, Y14
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       128(SI)(DX*1), Y11, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y5
+	VFMADD231PS  160(SI)(DX*1), Y12, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y5
+	VFMADD231PS  192(SI)(DX*1), Y13, Y6
+	VFMADD231PS  96(SI)(DX*1), Y10, Y5
+	VFMADD231PS  224(SI)(DX*1), Y14, Y6
+	VMULPS       Y5, Y5, Y15
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y15, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y15, Y2
+	VMULPS       Y6, Y6, Y15
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y15, Y3, Y3
+	VFMADD231PS  32(DI)(CX*1), Y15, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y5, Y10
+	VFNMADD231PS 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PS 160(SI)(DX*1), Y6, Y12
+	VFNMADD231PS 192(SI)(DX*1), Y6, Y13
+	VFNMADD231PS 224(SI)(DX*1), Y6, Y14
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	VMOVUPS      Y13, 192(BX)
+	VMOVUPS      Y14, 224(BX)
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn128
+
+done129:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done131
+
+turn130:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMOVUPS      96(BX), Y9
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VFMADD231PS  64(SI), Y8, Y5
+	VFMADD231PS  96(SI), Y9, Y5
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y10, Y1, Y1
+	VFMADD231PS  (DI), Y10, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VFNMADD231PS 64(SI), Y5, Y8
+	VFNMADD231PS 96(SI), Y5, Y9
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VFMADD231PS  64(SI)(DX*1), Y8, Y5
+	VFMADD231PS  96(SI)(DX*1), Y9, Y5
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y10, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y10, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 96(SI)(DX*1), Y5, Y9
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
+	VMOVUPS      Y9, 96(BX)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat86
+	SUBQ         $0x00000001, R8
+	JGE          turn130
+
+done131:
+	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -1793,77 +2536,150 @@ repeat86:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done133
 
-repeat87:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      64(BX), Y7
-	VMOVUPS      96(BX), Y8
-	VMOVUPS      (SI), Y10
-	VMULPS       Y10, Y5, Y9
-	VMOVUPS      32(SI), Y11
-	VFMADD231PS  Y11, Y6, Y9
-	VMOVUPS      64(SI), Y12
-	VFMADD231PS  Y12, Y7, Y9
-	VMOVUPS      96(SI), Y13
-	VFMADD231PS  Y13, Y8, Y9
-	VMULPS       Y9, Y9, Y14
-	VMULPS       Y4, Y9, Y9
-	VADDPS       Y14, Y1, Y1
-	VFMADD231PS  (DI), Y14, Y0
-	VFNMADD231PS Y10, Y9, Y5
-	VFNMADD231PS Y11, Y9, Y6
-	VFNMADD231PS Y12, Y9, Y7
-	VFNMADD231PS Y13, Y9, Y8
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPS       Y10, Y5, Y9
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y6, Y9
-	VMOVUPS      64(SI)(DX*1), Y12
-	VFMADD231PS  Y12, Y7, Y9
-	VMOVUPS      96(SI)(DX*1), Y13
-	VFMADD231PS  Y13, Y8, Y9
-	VMULPS       Y9, Y9, Y14
-	VMULPS       Y4, Y9, Y9
-	VADDPS       Y14, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y14, Y2
-	VFNMADD231PS Y10, Y9, Y5
-	VFNMADD231PS Y11, Y9, Y6
-	VFNMADD231PS Y12, Y9, Y7
-	VFNMADD231PS Y13, Y9, Y8
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
-	VMOVUPS      Y8, 96(BX)
+turn132:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMOVUPS      192(BX), Y13
+	VMOVUPS      224(BX), Y14
+	VMULPS       (SI), Y7, Y5
+	VMULPS       128(SI), Y11, Y6
+	VFMADD231PS  32(SI), Y8, Y5
+	VFMADD231PS  160(SI), Y12, Y6
+	VFMADD231PS  64(SI), Y9, Y5
+	VFMADD231PS  192(SI), Y13, Y6
+	VFMADD231PS  96(SI), Y10, Y5
+	VFMADD231PS  224(SI), Y14, Y6
+	VMULPS       Y5, Y5, Y15
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y15, Y1, Y1
+	VFMADD231PS  (DI), Y15, Y0
+	VMULPS       Y6, Y6, Y15
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y15, Y1, Y1
+	VFMADD231PS  32(DI), Y15, Y0
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y5, Y9
+	VFNMADD231PS 96(SI), Y5, Y10
+	VFNMADD231PS 128(SI), Y6, Y11
+	VFNMADD231PS 160(SI), Y6, Y12
+	VFNMADD231PS 192(SI), Y6, Y13
+	VFNMADD231PS 224(SI), Y6, Y14
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       128(SI)(DX*1), Y11, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y5
+	VFMADD231PS  160(SI)(DX*1), Y12, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y5
+	VFMADD231PS  192(SI)(DX*1), Y13, Y6
+	VFMADD231PS  96(SI)(DX*1), Y10, Y5
+	VFMADD231PS  224(SI)(DX*1), Y14, Y6
+	VMULPS       Y5, Y5, Y15
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y15, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y15, Y2
+	VMULPS       Y6, Y6, Y15
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y15, Y3, Y3
+	VFMADD231PS  32(DI)(CX*1), Y15, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y5, Y10
+	VFNMADD231PS 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PS 160(SI)(DX*1), Y6, Y12
+	VFNMADD231PS 192(SI)(DX*1), Y6, Y13
+	VFNMADD231PS 224(SI)(DX*1), Y6, Y14
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	VMOVUPS      Y13, 192(BX)
+	VMOVUPS      Y14, 224(BX)
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn132
+
+done133:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done135
+
+turn134:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMOVUPS      96(BX), Y9
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VFMADD231PS  64(SI), Y8, Y5
+	VFMADD231PS  96(SI), Y9, Y5
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y10, Y1, Y1
+	VFMADD231PS  (DI), Y10, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VFNMADD231PS 64(SI), Y5, Y8
+	VFNMADD231PS 96(SI), Y5, Y9
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VFMADD231PS  64(SI)(DX*1), Y8, Y5
+	VFMADD231PS  96(SI)(DX*1), Y9, Y5
+	VMULPS       Y5, Y5, Y10
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y10, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y10, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 96(SI)(DX*1), Y5, Y9
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
+	VMOVUPS      Y9, 96(BX)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat87
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000004, 8(SP)
-	ADDQ         $0x00000004, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile84
-	JMP          chosen67
+	SUBQ         $0x00000001, R8
+	JGE          turn134
 
-other83:
-tile88:
+done135:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000004, 8(SP)
+	ADDQ    $0x00000004, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile126
+	JMP     chosen91
+
+other125:
+tile136:
 	CMPQ 40(SP), $0x00000001
-	JNE  other90
+	JNE  other138
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until91:
+until139:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1872,7 +2688,7 @@ until91:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat92:
+repeat140:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -1886,7 +2702,7 @@ repeat92:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat92
+	JNZ          repeat140
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -1976,7 +2792,7 @@ repeat92:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat93:
+repeat141:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -1991,21 +2807,21 @@ repeat93:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat93
+	JNZ          repeat141
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until91
-	JMP          chosen89
+	JLT          until139
+	JMP          chosen137
 
-other90:
+other138:
 	CMPQ 40(SP), $0x00000002
-	JNE  other94
+	JNE  other142
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until95:
+until143:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2018,7 +2834,7 @@ until95:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat96:
+repeat144:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -2037,7 +2853,7 @@ repeat96:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat96
+	JNZ          repeat144
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -2182,7 +2998,7 @@ repeat96:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat97:
+repeat145:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -2203,19 +3019,19 @@ repeat97:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat97
+	JNZ          repeat145
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until95
-	JMP          chosen89
+	JLT          until143
+	JMP          chosen137
 
-other94:
+other142:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until98:
+until146:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2232,7 +3048,7 @@ until98:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat99:
+repeat147:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -2256,7 +3072,7 @@ repeat99:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat99
+	JNZ          repeat147
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -2456,7 +3272,7 @@ repeat99:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat100:
+repeat148:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -2483,13 +3299,13 @@ repeat100:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat100
+	JNZ          repeat148
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until98
+	JLT          until146
 
-chosen89:
+chosen137:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -2500,10 +3316,10 @@ chosen89:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile88
+	JGT  tile136
 
-chosen67:
-chosen52:
+chosen91:
+chosen76:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -2536,29 +3352,29 @@ TEXT ·weightedSteps32(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other102
+	JNE      other150
 
-tile103:
+tile151:
 	CMPQ 40(SP), $0x00000001
-	JNE  other105
+	JNE  other153
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until106:
+until154:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat107:
+repeat155:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat107
+	JNZ          repeat155
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -2598,7 +3414,7 @@ repeat107:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat108:
+repeat156:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PS Y2, Y0, Y1
@@ -2606,28 +3422,28 @@ repeat108:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat108
+	JNZ          repeat156
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until106
-	JMP          chosen104
+	JLT          until154
+	JMP          chosen152
 
-other105:
+other153:
 	CMPQ 40(SP), $0x00000002
-	JNE  other109
+	JNE  other157
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until110:
+until158:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat111:
+repeat159:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -2636,7 +3452,7 @@ repeat111:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat111
+	JNZ          repeat159
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -2711,7 +3527,7 @@ repeat111:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat112:
+repeat160:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -2722,19 +3538,19 @@ repeat112:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat112
+	JNZ          repeat160
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until110
-	JMP          chosen104
+	JLT          until158
+	JMP          chosen152
 
-other109:
+other157:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until113:
+until161:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2742,7 +3558,7 @@ until113:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat114:
+repeat162:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -2753,7 +3569,7 @@ repeat114:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat114
+	JNZ          repeat162
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -2863,7 +3679,7 @@ repeat114:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat115:
+repeat163:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -2877,13 +3693,13 @@ repeat115:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat115
+	JNZ          repeat163
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until113
+	JLT          until161
 
-chosen104:
+chosen152:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -2894,14 +3710,14 @@ chosen104:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile103
-	JMP  chosen101
+	JGT  tile151
+	JMP  chosen149
 
-other102:
+other150:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other117
+	JNE  other165
 
-tile118:
+tile166:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -2921,51 +3737,136 @@ tile118:
 	LEAQ         (R8), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000002, R10
+	JLT          done169
 
-repeat120:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      (SI), Y9
-	VMULPS       Y9, Y6, Y8
-	VMULPS       Y8, Y8, Y10
-	VMULPS       Y4, Y8, Y8
-	VMOVUPS      xc0000000c0000000<>+0(SB), Y11
-	VFMADD231PS  (DI), Y4, Y11
-	VMULPS       Y4, Y11, Y11
-	VMULPS       Y10, Y11, Y11
-	VFMADD231PS  (R8)(CX*1), Y10, Y1
-	VMOVUPS      (R8)(CX*1), Y10
-	VSUBPS       (R8), Y10, Y10
-	VMULPS       Y7, Y10, Y10
-	VFMADD231PS  Y5, Y11, Y7
-	VFMADD231PS  (R8)(CX*1), Y11, Y10
-	VADDPS       Y10, Y0, Y0
-	VFNMADD231PS Y9, Y8, Y6
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPS       Y9, Y6, Y8
-	VMULPS       Y8, Y8, Y10
-	VMULPS       Y4, Y8, Y8
-	VMOVUPS      xc0000000c0000000<>+0(SB), Y11
-	VFMADD231PS  (DI)(CX*1), Y4, Y11
-	VMULPS       Y4, Y11, Y11
-	VMULPS       Y10, Y11, Y11
-	VFMADD231PS  (R8)(CX*2), Y10, Y3
-	VMOVUPS      (R8)(CX*2), Y10
-	VSUBPS       (R8)(CX*1), Y10, Y10
-	VMULPS       Y7, Y10, Y10
-	VFMADD231PS  Y5, Y11, Y7
-	VFMADD231PS  (R8)(CX*2), Y11, Y10
-	VADDPS       Y10, Y2, Y2
-	VFNMADD231PS Y9, Y8, Y6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, (R9)
+turn168:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      32(R9), Y11
+	VMULPS       (SI), Y8, Y6
+	VMULPS       32(SI), Y10, Y7
+	VMULPS       Y6, Y6, Y12
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
+	VFMADD231PS  (DI), Y4, Y13
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  (R8)(CX*1), Y12, Y1
+	VMOVUPS      (R8)(CX*1), Y12
+	VSUBPS       (R8), Y12, Y12
+	VMULPS       Y9, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y9
+	VFMADD231PS  (R8)(CX*1), Y13, Y12
+	VADDPS       Y12, Y0, Y0
+	VMULPS       Y7, Y7, Y12
+	VMULPS       Y4, Y7, Y7
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
+	VFMADD231PS  32(DI), Y4, Y13
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  32(R8)(CX*1), Y12, Y1
+	VMOVUPS      32(R8)(CX*1), Y12
+	VSUBPS       32(R8), Y12, Y12
+	VMULPS       Y11, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y11
+	VFMADD231PS  32(R8)(CX*1), Y13, Y12
+	VADDPS       Y12, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y8
+	VFNMADD231PS 32(SI), Y7, Y10
+	VMULPS       (SI)(DX*1), Y8, Y6
+	VMULPS       32(SI)(DX*1), Y10, Y7
+	VMULPS       Y6, Y6, Y12
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
+	VFMADD231PS  (DI)(CX*1), Y4, Y13
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  (R8)(CX*2), Y12, Y3
+	VMOVUPS      (R8)(CX*2), Y12
+	VSUBPS       (R8)(CX*1), Y12, Y12
+	VMULPS       Y9, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y9
+	VFMADD231PS  (R8)(CX*2), Y13, Y12
+	VADDPS       Y12, Y2, Y2
+	VMULPS       Y7, Y7, Y12
+	VMULPS       Y4, Y7, Y7
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
+	VFMADD231PS  32(DI)(CX*1), Y4, Y13
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  32(R8)(CX*2), Y12, Y3
+	VMOVUPS      32(R8)(CX*2), Y12
+	VSUBPS       32(R8)(CX*1), Y12, Y12
+	VMULPS       Y11, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y11
+	VFMADD231PS  32(R8)(CX*2), Y13, Y12
+	VADDPS       Y12, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y8
+	VFNMADD231PS 32(SI)(DX*1), Y7, Y10
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      Y9, (R9)
+	VMOVUPS      Y10, 32(BX)
+	VMOVUPS      Y11, 32(R9)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000002, R10
+	JGE          turn168
+
+done169:
+	ADDQ $0x00000002, R10
+	SUBQ $0x00000001, R10
+	JLT  done171
+
+turn170:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (R9), Y8
+	VMULPS       (SI), Y7, Y6
+	VMULPS       Y6, Y6, Y9
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y10
+	VFMADD231PS  (DI), Y4, Y10
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  (R8)(CX*1), Y9, Y1
+	VMOVUPS      (R8)(CX*1), Y9
+	VSUBPS       (R8), Y9, Y9
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y5, Y10, Y8
+	VFMADD231PS  (R8)(CX*1), Y10, Y9
+	VADDPS       Y9, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VMULPS       Y6, Y6, Y9
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y10
+	VFMADD231PS  (DI)(CX*1), Y4, Y10
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  (R8)(CX*2), Y9, Y3
+	VMOVUPS      (R8)(CX*2), Y9
+	VSUBPS       (R8)(CX*1), Y9, Y9
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y5, Y10, Y8
+	VFMADD231PS  (R8)(CX*2), Y10, Y9
+	VADDPS       Y9, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, (R9)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat120
+	SUBQ         $0x00000001, R10
+	JGE          turn170
+
+done171:
+	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -2991,71 +3892,156 @@ repeat120:
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000002, R10
+	JLT          done173
 
-repeat121:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      (SI), Y9
-	VMULPS       Y9, Y6, Y8
-	VMULPS       Y8, Y8, Y10
-	VMULPS       Y4, Y8, Y8
-	VMOVUPS      xc0000000c0000000<>+0(SB), Y11
-	VFMADD231PS  (DI), Y4, Y11
-	VMULPS       Y4, Y11, Y11
-	VMULPS       Y10, Y11, Y11
-	VFMADD231PS  (R8)(CX*1), Y10, Y1
-	VMOVUPS      (R8)(CX*1), Y10
-	VSUBPS       (R8), Y10, Y10
-	VMULPS       Y7, Y10, Y10
-	VFMADD231PS  Y5, Y11, Y7
-	VFMADD231PS  (R8)(CX*1), Y11, Y10
-	VADDPS       Y10, Y0, Y0
-	VFNMADD231PS Y9, Y8, Y6
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPS       Y9, Y6, Y8
-	VMULPS       Y8, Y8, Y10
-	VMULPS       Y4, Y8, Y8
-	VMOVUPS      xc0000000c0000000<>+0(SB), Y11
-	VFMADD231PS  (DI)(CX*1), Y4, Y11
-	VMULPS       Y4, Y11, Y11
-	VMULPS       Y10, Y11, Y11
-	VFMADD231PS  (R8)(CX*2), Y10, Y3
-	VMOVUPS      (R8)(CX*2), Y10
-	VSUBPS       (R8)(CX*1), Y10, Y10
-	VMULPS       Y7, Y10, Y10
-	VFMADD231PS  Y5, Y11, Y7
-	VFMADD231PS  (R8)(CX*2), Y11, Y10
-	VADDPS       Y10, Y2, Y2
-	VFNMADD231PS Y9, Y8, Y6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, (R9)
+turn172:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      32(R9), Y11
+	VMULPS       (SI), Y8, Y6
+	VMULPS       32(SI), Y10, Y7
+	VMULPS       Y6, Y6, Y12
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
+	VFMADD231PS  (DI), Y4, Y13
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  (R8)(CX*1), Y12, Y1
+	VMOVUPS      (R8)(CX*1), Y12
+	VSUBPS       (R8), Y12, Y12
+	VMULPS       Y9, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y9
+	VFMADD231PS  (R8)(CX*1), Y13, Y12
+	VADDPS       Y12, Y0, Y0
+	VMULPS       Y7, Y7, Y12
+	VMULPS       Y4, Y7, Y7
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
+	VFMADD231PS  32(DI), Y4, Y13
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  32(R8)(CX*1), Y12, Y1
+	VMOVUPS      32(R8)(CX*1), Y12
+	VSUBPS       32(R8), Y12, Y12
+	VMULPS       Y11, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y11
+	VFMADD231PS  32(R8)(CX*1), Y13, Y12
+	VADDPS       Y12, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y8
+	VFNMADD231PS 32(SI), Y7, Y10
+	VMULPS       (SI)(DX*1), Y8, Y6
+	VMULPS       32(SI)(DX*1), Y10, Y7
+	VMULPS       Y6, Y6, Y12
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
+	VFMADD231PS  (DI)(CX*1), Y4, Y13
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  (R8)(CX*2), Y12, Y3
+	VMOVUPS      (R8)(CX*2), Y12
+	VSUBPS       (R8)(CX*1), Y12, Y12
+	VMULPS       Y9, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y9
+	VFMADD231PS  (R8)(CX*2), Y13, Y12
+	VADDPS       Y12, Y2, Y2
+	VMULPS       Y7, Y7, Y12
+	VMULPS       Y4, Y7, Y7
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
+	VFMADD231PS  32(DI)(CX*1), Y4, Y13
+	VMULPS       Y4, Y13, Y13
+	VMULPS       Y12, Y13, Y13
+	VFMADD231PS  32(R8)(CX*2), Y12, Y3
+	VMOVUPS      32(R8)(CX*2), Y12
+	VSUBPS       32(R8)(CX*1), Y12, Y12
+	VMULPS       Y11, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y11
+	VFMADD231PS  32(R8)(CX*2), Y13, Y12
+	VADDPS       Y12, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y8
+	VFNMADD231PS 32(SI)(DX*1), Y7, Y10
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      Y9, (R9)
+	VMOVUPS      Y10, 32(BX)
+	VMOVUPS      Y11, 32(R9)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000002, R10
+	JGE          turn172
+
+done173:
+	ADDQ $0x00000002, R10
+	SUBQ $0x00000001, R10
+	JLT  done175
+
+turn174:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (R9), Y8
+	VMULPS       (SI), Y7, Y6
+	VMULPS       Y6, Y6, Y9
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y10
+	VFMADD231PS  (DI), Y4, Y10
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  (R8)(CX*1), Y9, Y1
+	VMOVUPS      (R8)(CX*1), Y9
+	VSUBPS       (R8), Y9, Y9
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y5, Y10, Y8
+	VFMADD231PS  (R8)(CX*1), Y10, Y9
+	VADDPS       Y9, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VMULPS       Y6, Y6, Y9
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y10
+	VFMADD231PS  (DI)(CX*1), Y4, Y10
+	VMULPS       Y4, Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  (R8)(CX*2), Y9, Y3
+	VMOVUPS      (R8)(CX*2), Y9
+	VSUBPS       (R8)(CX*1), Y9, Y9
+	VMULPS       Y8, Y9, Y9
+	VFMADD231PS  Y5, Y10, Y8
+	VFMADD231PS  (R8)(CX*2), Y10, Y9
+	VADDPS       Y9, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, (R9)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat121
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000004, 8(SP)
-	ADDQ         $0x00000004, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile118
-	JMP          chosen116
+	SUBQ         $0x00000001, R10
+	JGE          turn174
 
-other117:
+done175:
+	ADDQ    $0x00000001, R10
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000004, 8(SP)
+	ADDQ    $0x00000004, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile166
+	JMP     chosen164
+
+other165:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other122
+	JNE  other176
 
-tile123:
+tile177:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -3075,59 +4061,60 @@ tile123:
 	LEAQ         (R8), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done180
 
-repeat125:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      (R9), Y8
-	VMOVUPS      (SI), Y10
-	VMULPS       Y10, Y6, Y9
-	VMOVUPS      32(SI), Y11
-	VFMADD231PS  Y11, Y7, Y9
-	VMULPS       Y9, Y9, Y12
-	VMULPS       Y4, Y9, Y9
-	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
-	VFMADD231PS  (DI), Y4, Y13
-	VMULPS       Y4, Y13, Y13
-	VMULPS       Y12, Y13, Y13
-	VFMADD231PS  (R8)(CX*1), Y12, Y1
-	VMOVUPS      (R8)(CX*1), Y12
-	VSUBPS       (R8), Y12, Y12
-	VMULPS       Y8, Y12, Y12
-	VFMADD231PS  Y5, Y13, Y8
-	VFMADD231PS  (R8)(CX*1), Y13, Y12
-	VADDPS       Y12, Y0, Y0
-	VFNMADD231PS Y10, Y9, Y6
-	VFNMADD231PS Y11, Y9, Y7
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPS       Y10, Y6, Y9
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y7, Y9
-	VMULPS       Y9, Y9, Y12
-	VMULPS       Y4, Y9, Y9
-	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
-	VFMADD231PS  (DI)(CX*1), Y4, Y13
-	VMULPS       Y4, Y13, Y13
-	VMULPS       Y12, Y13, Y13
-	VFMADD231PS  (R8)(CX*2), Y12, Y3
-	VMOVUPS      (R8)(CX*2), Y12
-	VSUBPS       (R8)(CX*1), Y12, Y12
-	VMULPS       Y8, Y12, Y12
-	VFMADD231PS  Y5, Y13, Y8
-	VFMADD231PS  (R8)(CX*2), Y13, Y12
-	VADDPS       Y12, Y2, Y2
-	VFNMADD231PS Y10, Y9, Y6
-	VFNMADD231PS Y11, Y9, Y7
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, (R9)
+turn179:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      (R9), Y9
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VMULPS       Y6, Y6, Y10
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y11
+	VFMADD231PS  (DI), Y4, Y11
+	VMULPS       Y4, Y11, Y11
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  (R8)(CX*1), Y10, Y1
+	VMOVUPS      (R8)(CX*1), Y10
+	VSUBPS       (R8), Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y5, Y11, Y9
+	VFMADD231PS  (R8)(CX*1), Y11, Y10
+	VADDPS       Y10, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VMULPS       Y6, Y6, Y10
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y11
+	VFMADD231PS  (DI)(CX*1), Y4, Y11
+	VMULPS       Y4, Y11, Y11
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  (R8)(CX*2), Y10, Y3
+	VMOVUPS      (R8)(CX*2), Y10
+	VSUBPS       (R8)(CX*1), Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y5, Y11, Y9
+	VFMADD231PS  (R8)(CX*2), Y11, Y10
+	VADDPS       Y10, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, (R9)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat125
+	SUBQ         $0x00000001, R10
+	JGE          turn179
+
+done180:
+	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -3153,79 +4140,80 @@ repeat125:
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done182
 
-repeat126:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      (R9), Y8
-	VMOVUPS      (SI), Y10
-	VMULPS       Y10, Y6, Y9
-	VMOVUPS      32(SI), Y11
-	VFMADD231PS  Y11, Y7, Y9
-	VMULPS       Y9, Y9, Y12
-	VMULPS       Y4, Y9, Y9
-	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
-	VFMADD231PS  (DI), Y4, Y13
-	VMULPS       Y4, Y13, Y13
-	VMULPS       Y12, Y13, Y13
-	VFMADD231PS  (R8)(CX*1), Y12, Y1
-	VMOVUPS      (R8)(CX*1), Y12
-	VSUBPS       (R8), Y12, Y12
-	VMULPS       Y8, Y12, Y12
-	VFMADD231PS  Y5, Y13, Y8
-	VFMADD231PS  (R8)(CX*1), Y13, Y12
-	VADDPS       Y12, Y0, Y0
-	VFNMADD231PS Y10, Y9, Y6
-	VFNMADD231PS Y11, Y9, Y7
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPS       Y10, Y6, Y9
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y7, Y9
-	VMULPS       Y9, Y9, Y12
-	VMULPS       Y4, Y9, Y9
-	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
-	VFMADD231PS  (DI)(CX*1), Y4, Y13
-	VMULPS       Y4, Y13, Y13
-	VMULPS       Y12, Y13, Y13
-	VFMADD231PS  (R8)(CX*2), Y12, Y3
-	VMOVUPS      (R8)(CX*2), Y12
-	VSUBPS       (R8)(CX*1), Y12, Y12
-	VMULPS       Y8, Y12, Y12
-	VFMADD231PS  Y5, Y13, Y8
-	VFMADD231PS  (R8)(CX*2), Y13, Y12
-	VADDPS       Y12, Y2, Y2
-	VFNMADD231PS Y10, Y9, Y6
-	VFNMADD231PS Y11, Y9, Y7
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, (R9)
+turn181:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      (R9), Y9
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VMULPS       Y6, Y6, Y10
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y11
+	VFMADD231PS  (DI), Y4, Y11
+	VMULPS       Y4, Y11, Y11
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  (R8)(CX*1), Y10, Y1
+	VMOVUPS      (R8)(CX*1), Y10
+	VSUBPS       (R8), Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y5, Y11, Y9
+	VFMADD231PS  (R8)(CX*1), Y11, Y10
+	VADDPS       Y10, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VMULPS       Y6, Y6, Y10
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      xc0000000c0000000<>+0(SB), Y11
+	VFMADD231PS  (DI)(CX*1), Y4, Y11
+	VMULPS       Y4, Y11, Y11
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  (R8)(CX*2), Y10, Y3
+	VMOVUPS      (R8)(CX*2), Y10
+	VSUBPS       (R8)(CX*1), Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VFMADD231PS  Y5, Y11, Y9
+	VFMADD231PS  (R8)(CX*2), Y11, Y10
+	VADDPS       Y10, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, (R9)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat126
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000004, 8(SP)
-	ADDQ         $0x00000004, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile123
-	JMP          chosen116
+	SUBQ         $0x00000001, R10
+	JGE          turn181
 
-other122:
+done182:
+	ADDQ    $0x00000001, R10
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000004, 8(SP)
+	ADDQ    $0x00000004, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile177
+	JMP     chosen164
+
+other176:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other127
+	JNE  other183
 
-tile128:
+tile184:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -3245,17 +4233,19 @@ tile128:
 	LEAQ         (R8), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done187
 
-repeat130:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMOVUPS      (R9), Y9
-	VMULPS       (SI), Y6, Y10
-	VFMADD231PS  32(SI), Y7, Y10
-	VFMADD231PS  64(SI), Y8, Y10
-	VMULPS       Y10, Y10, Y11
-	VMULPS       Y4, Y10, Y10
+turn186:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      (R9), Y10
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VFMADD231PS  64(SI), Y9, Y6
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y4, Y6, Y6
 	VMOVUPS      xc0000000c0000000<>+0(SB), Y12
 	VFMADD231PS  (DI), Y4, Y12
 	VMULPS       Y4, Y12, Y12
@@ -3263,18 +4253,18 @@ repeat130:
 	VFMADD231PS  (R8)(CX*1), Y11, Y1
 	VMOVUPS      (R8)(CX*1), Y11
 	VSUBPS       (R8), Y11, Y11
-	VMULPS       Y9, Y11, Y11
-	VFMADD231PS  Y5, Y12, Y9
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y5, Y12, Y10
 	VFMADD231PS  (R8)(CX*1), Y12, Y11
 	VADDPS       Y11, Y0, Y0
-	VFNMADD231PS (SI), Y10, Y6
-	VFNMADD231PS 32(SI), Y10, Y7
-	VFNMADD231PS 64(SI), Y10, Y8
-	VMULPS       (SI)(DX*1), Y6, Y10
-	VFMADD231PS  32(SI)(DX*1), Y7, Y10
-	VFMADD231PS  64(SI)(DX*1), Y8, Y10
-	VMULPS       Y10, Y10, Y11
-	VMULPS       Y4, Y10, Y10
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y6
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y4, Y6, Y6
 	VMOVUPS      xc0000000c0000000<>+0(SB), Y12
 	VFMADD231PS  (DI)(CX*1), Y4, Y12
 	VMULPS       Y4, Y12, Y12
@@ -3282,24 +4272,27 @@ repeat130:
 	VFMADD231PS  (R8)(CX*2), Y11, Y3
 	VMOVUPS      (R8)(CX*2), Y11
 	VSUBPS       (R8)(CX*1), Y11, Y11
-	VMULPS       Y9, Y11, Y11
-	VFMADD231PS  Y5, Y12, Y9
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y5, Y12, Y10
 	VFMADD231PS  (R8)(CX*2), Y12, Y11
 	VADDPS       Y11, Y2, Y2
-	VFNMADD231PS (SI)(DX*1), Y10, Y6
-	VFNMADD231PS 32(SI)(DX*1), Y10, Y7
-	VFNMADD231PS 64(SI)(DX*1), Y10, Y8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, (R9)
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, (R9)
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat130
+	SUBQ         $0x00000001, R10
+	JGE          turn186
+
+done187:
+	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -3325,17 +4318,19 @@ repeat130:
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done189
 
-repeat131:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMOVUPS      (R9), Y9
-	VMULPS       (SI), Y6, Y10
-	VFMADD231PS  32(SI), Y7, Y10
-	VFMADD231PS  64(SI), Y8, Y10
-	VMULPS       Y10, Y10, Y11
-	VMULPS       Y4, Y10, Y10
+turn188:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      (R9), Y10
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VFMADD231PS  64(SI), Y9, Y6
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y4, Y6, Y6
 	VMOVUPS      xc0000000c0000000<>+0(SB), Y12
 	VFMADD231PS  (DI), Y4, Y12
 	VMULPS       Y4, Y12, Y12
@@ -3343,18 +4338,18 @@ repeat131:
 	VFMADD231PS  (R8)(CX*1), Y11, Y1
 	VMOVUPS      (R8)(CX*1), Y11
 	VSUBPS       (R8), Y11, Y11
-	VMULPS       Y9, Y11, Y11
-	VFMADD231PS  Y5, Y12, Y9
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y5, Y12, Y10
 	VFMADD231PS  (R8)(CX*1), Y12, Y11
 	VADDPS       Y11, Y0, Y0
-	VFNMADD231PS (SI), Y10, Y6
-	VFNMADD231PS 32(SI), Y10, Y7
-	VFNMADD231PS 64(SI), Y10, Y8
-	VMULPS       (SI)(DX*1), Y6, Y10
-	VFMADD231PS  32(SI)(DX*1), Y7, Y10
-	VFMADD231PS  64(SI)(DX*1), Y8, Y10
-	VMULPS       Y10, Y10, Y11
-	VMULPS       Y4, Y10, Y10
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y6
+	VMULPS       Y6, Y6, Y11
+	VMULPS       Y4, Y6, Y6
 	VMOVUPS      xc0000000c0000000<>+0(SB), Y12
 	VFMADD231PS  (DI)(CX*1), Y4, Y12
 	VMULPS       Y4, Y12, Y12
@@ -3362,44 +4357,47 @@ repeat131:
 	VFMADD231PS  (R8)(CX*2), Y11, Y3
 	VMOVUPS      (R8)(CX*2), Y11
 	VSUBPS       (R8)(CX*1), Y11, Y11
-	VMULPS       Y9, Y11, Y11
-	VFMADD231PS  Y5, Y12, Y9
+	VMULPS       Y10, Y11, Y11
+	VFMADD231PS  Y5, Y12, Y10
 	VFMADD231PS  (R8)(CX*2), Y12, Y11
 	VADDPS       Y11, Y2, Y2
-	VFNMADD231PS (SI)(DX*1), Y10, Y6
-	VFNMADD231PS 32(SI)(DX*1), Y10, Y7
-	VFNMADD231PS 64(SI)(DX*1), Y10, Y8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, (R9)
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, (R9)
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat131
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000004, 8(SP)
-	ADDQ         $0x00000004, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile128
-	JMP          chosen116
+	SUBQ         $0x00000001, R10
+	JGE          turn188
 
-other127:
+done189:
+	ADDQ    $0x00000001, R10
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000004, 8(SP)
+	ADDQ    $0x00000004, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile184
+	JMP     chosen164
+
+other183:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other132
+	JNE  other190
 
-tile133:
+tile191:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -3419,19 +4417,21 @@ tile133:
 	LEAQ         (R8), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done194
 
-repeat135:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMOVUPS      96(BX), Y9
-	VMOVUPS      (R9), Y10
-	VMULPS       (SI), Y6, Y11
-	VFMADD231PS  32(SI), Y7, Y11
-	VFMADD231PS  64(SI), Y8, Y11
-	VFMADD231PS  96(SI), Y9, Y11
-	VMULPS       Y11, Y11, Y12
-	VMULPS       Y4, Y11, Y11
+turn193:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      (R9), Y11
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VFMADD231PS  64(SI), Y9, Y6
+	VFMADD231PS  96(SI), Y10, Y6
+	VMULPS       Y6, Y6, Y12
+	VMULPS       Y4, Y6, Y6
 	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
 	VFMADD231PS  (DI), Y4, Y13
 	VMULPS       Y4, Y13, Y13
@@ -3439,20 +4439,20 @@ repeat135:
 	VFMADD231PS  (R8)(CX*1), Y12, Y1
 	VMOVUPS      (R8)(CX*1), Y12
 	VSUBPS       (R8), Y12, Y12
-	VMULPS       Y10, Y12, Y12
-	VFMADD231PS  Y5, Y13, Y10
+	VMULPS       Y11, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y11
 	VFMADD231PS  (R8)(CX*1), Y13, Y12
 	VADDPS       Y12, Y0, Y0
-	VFNMADD231PS (SI), Y11, Y6
-	VFNMADD231PS 32(SI), Y11, Y7
-	VFNMADD231PS 64(SI), Y11, Y8
-	VFNMADD231PS 96(SI), Y11, Y9
-	VMULPS       (SI)(DX*1), Y6, Y11
-	VFMADD231PS  32(SI)(DX*1), Y7, Y11
-	VFMADD231PS  64(SI)(DX*1), Y8, Y11
-	VFMADD231PS  96(SI)(DX*1), Y9, Y11
-	VMULPS       Y11, Y11, Y12
-	VMULPS       Y4, Y11, Y11
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VFNMADD231PS 96(SI), Y6, Y10
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y6
+	VFMADD231PS  96(SI)(DX*1), Y10, Y6
+	VMULPS       Y6, Y6, Y12
+	VMULPS       Y4, Y6, Y6
 	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
 	VFMADD231PS  (DI)(CX*1), Y4, Y13
 	VMULPS       Y4, Y13, Y13
@@ -3460,26 +4460,29 @@ repeat135:
 	VFMADD231PS  (R8)(CX*2), Y12, Y3
 	VMOVUPS      (R8)(CX*2), Y12
 	VSUBPS       (R8)(CX*1), Y12, Y12
-	VMULPS       Y10, Y12, Y12
-	VFMADD231PS  Y5, Y13, Y10
+	VMULPS       Y11, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y11
 	VFMADD231PS  (R8)(CX*2), Y13, Y12
 	VADDPS       Y12, Y2, Y2
-	VFNMADD231PS (SI)(DX*1), Y11, Y6
-	VFNMADD231PS 32(SI)(DX*1), Y11, Y7
-	VFNMADD231PS 64(SI)(DX*1), Y11, Y8
-	VFNMADD231PS 96(SI)(DX*1), Y11, Y9
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, 96(BX)
-	VMOVUPS      Y10, (R9)
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, (R9)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat135
+	SUBQ         $0x00000001, R10
+	JGE          turn193
+
+done194:
+	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -3505,19 +4508,21 @@ repeat135:
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done196
 
-repeat136:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMOVUPS      96(BX), Y9
-	VMOVUPS      (R9), Y10
-	VMULPS       (SI), Y6, Y11
-	VFMADD231PS  32(SI), Y7, Y11
-	VFMADD231PS  64(SI), Y8, Y11
-	VFMADD231PS  96(SI), Y9, Y11
-	VMULPS       Y11, Y11, Y12
-	VMULPS       Y4, Y11, Y11
+turn195:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      (R9), Y11
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VFMADD231PS  64(SI), Y9, Y6
+	VFMADD231PS  96(SI), Y10, Y6
+	VMULPS       Y6, Y6, Y12
+	VMULPS       Y4, Y6, Y6
 	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
 	VFMADD231PS  (DI), Y4, Y13
 	VMULPS       Y4, Y13, Y13
@@ -3525,20 +4530,20 @@ repeat136:
 	VFMADD231PS  (R8)(CX*1), Y12, Y1
 	VMOVUPS      (R8)(CX*1), Y12
 	VSUBPS       (R8), Y12, Y12
-	VMULPS       Y10, Y12, Y12
-	VFMADD231PS  Y5, Y13, Y10
+	VMULPS       Y11, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y11
 	VFMADD231PS  (R8)(CX*1), Y13, Y12
 	VADDPS       Y12, Y0, Y0
-	VFNMADD231PS (SI), Y11, Y6
-	VFNMADD231PS 32(SI), Y11, Y7
-	VFNMADD231PS 64(SI), Y11, Y8
-	VFNMADD231PS 96(SI), Y11, Y9
-	VMULPS       (SI)(DX*1), Y6, Y11
-	VFMADD231PS  32(SI)(DX*1), Y7, Y11
-	VFMADD231PS  64(SI)(DX*1), Y8, Y11
-	VFMADD231PS  96(SI)(DX*1), Y9, Y11
-	VMULPS       Y11, Y11, Y12
-	VMULPS       Y4, Y11, Y11
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VFNMADD231PS 96(SI), Y6, Y10
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y6
+	VFMADD231PS  96(SI)(DX*1), Y10, Y6
+	VMULPS       Y6, Y6, Y12
+	VMULPS       Y4, Y6, Y6
 	VMOVUPS      xc0000000c0000000<>+0(SB), Y13
 	VFMADD231PS  (DI)(CX*1), Y4, Y13
 	VMULPS       Y4, Y13, Y13
@@ -3546,50 +4551,53 @@ repeat136:
 	VFMADD231PS  (R8)(CX*2), Y12, Y3
 	VMOVUPS      (R8)(CX*2), Y12
 	VSUBPS       (R8)(CX*1), Y12, Y12
-	VMULPS       Y10, Y12, Y12
-	VFMADD231PS  Y5, Y13, Y10
+	VMULPS       Y11, Y12, Y12
+	VFMADD231PS  Y5, Y13, Y11
 	VFMADD231PS  (R8)(CX*2), Y13, Y12
 	VADDPS       Y12, Y2, Y2
-	VFNMADD231PS (SI)(DX*1), Y11, Y6
-	VFNMADD231PS 32(SI)(DX*1), Y11, Y7
-	VFNMADD231PS 64(SI)(DX*1), Y11, Y8
-	VFNMADD231PS 96(SI)(DX*1), Y11, Y9
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, 96(BX)
-	VMOVUPS      Y10, (R9)
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, (R9)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat136
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000004, 8(SP)
-	ADDQ         $0x00000004, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile133
-	JMP          chosen116
+	SUBQ         $0x00000001, R10
+	JGE          turn195
 
-other132:
-tile137:
+done196:
+	ADDQ    $0x00000001, R10
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000004, 8(SP)
+	ADDQ    $0x00000004, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile191
+	JMP     chosen164
+
+other190:
+tile197:
 	CMPQ 40(SP), $0x00000001
-	JNE  other139
+	JNE  other199
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until140:
+until200:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3598,7 +4606,7 @@ until140:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat141:
+repeat201:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -3612,7 +4620,7 @@ repeat141:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat141
+	JNZ          repeat201
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -3798,7 +4806,7 @@ repeat141:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat142:
+repeat202:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -3813,21 +4821,21 @@ repeat142:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat142
+	JNZ          repeat202
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until140
-	JMP          chosen138
+	JLT          until200
+	JMP          chosen198
 
-other139:
+other199:
 	CMPQ 40(SP), $0x00000002
-	JNE  other143
+	JNE  other203
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until144:
+until204:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3840,7 +4848,7 @@ until144:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat145:
+repeat205:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -3859,7 +4867,7 @@ repeat145:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat145
+	JNZ          repeat205
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -4196,7 +5204,7 @@ repeat145:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat146:
+repeat206:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -4217,19 +5225,19 @@ repeat146:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat146
+	JNZ          repeat206
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until144
-	JMP          chosen138
+	JLT          until204
+	JMP          chosen198
 
-other143:
+other203:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until147:
+until207:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4246,7 +5254,7 @@ until147:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat148:
+repeat208:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -4270,7 +5278,7 @@ repeat148:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat148
+	JNZ          repeat208
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -4758,7 +5766,7 @@ repeat148:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat149:
+repeat209:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -4785,13 +5793,13 @@ repeat149:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat149
+	JNZ          repeat209
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until147
+	JLT          until207
 
-chosen138:
+chosen198:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -4802,10 +5810,10 @@ chosen138:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile137
+	JGT  tile197
 
-chosen116:
-chosen101:
+chosen164:
+chosen149:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -4815,6 +5823,242 @@ DATA xc0000000c0000000<>+8(SB)/8, $0xc0000000c0000000
 DATA xc0000000c0000000<>+16(SB)/8, $0xc0000000c0000000
 DATA xc0000000c0000000<>+24(SB)/8, $0xc0000000c0000000
 GLOBL xc0000000c0000000<>(SB), RODATA|NOPTR, $32
+
+// func planeSteps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+// Requires: AVX, FMA3
+TEXT ·planeSteps32(SB), NOSPLIT, $56-256
+	MOVQ     stride+24(FP), AX
+	IMUL3Q   $0x00000004, AX, AX
+	MOVQ     packs+240(FP), CX
+	SHLQ     $0x05, CX
+	MOVQ     eta_base+0(FP), DX
+	MOVQ     DX, (SP)
+	MOVQ     alphas_base+32(FP), DX
+	MOVQ     DX, 8(SP)
+	MOVQ     shares_base+56(FP), DX
+	MOVQ     DX, 16(SP)
+	MOVQ     exposures_base+80(FP), DX
+	MOVQ     DX, 24(SP)
+	MOVQ     sums_base+176(FP), DX
+	MOVQ     DX, 32(SP)
+	MOVQ     alphas_len+40(FP), DX
+	MOVQ     DX, 40(SP)
+	MOVQ     packs+240(FP), DX
+	SHLQ     $0x05, DX
+	SHLQ     $0x01, DX
+	VSTMXCSR 48(SP)
+	MOVL     48(SP), BX
+	ORL      $0x00008040, BX
+	MOVL     BX, 52(SP)
+	VLDMXCSR 52(SP)
+
+tile210:
+	MOVQ         32(SP), BX
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      64(BX), Y2
+	VMOVUPS      96(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSS (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI), DI
+	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done213
+
+turn212:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPS       (SI), Y7, Y5
+	VMULPS       64(SI), Y9, Y6
+	VFMADD231PS  32(SI), Y8, Y5
+	VFMADD231PS  96(SI), Y10, Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y7, Y7, Y0
+	VFMADD231PS  Y8, Y8, Y1
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y9, Y9, Y0
+	VFMADD231PS  Y10, Y10, Y1
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VFNMADD231PS 96(SI), Y6, Y10
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       64(SI)(DX*1), Y9, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y5
+	VFMADD231PS  96(SI)(DX*1), Y10, Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y7, Y7, Y2
+	VFMADD231PS  Y8, Y8, Y3
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y9, Y9, Y2
+	VFMADD231PS  Y10, Y10, Y3
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn212
+
+done213:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done215
+
+turn214:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y6, Y6, Y0
+	VFMADD231PS  Y7, Y7, Y1
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y6, Y6, Y2
+	VFMADD231PS  Y7, Y7, Y3
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000001, R8
+	JGE          turn214
+
+done215:
+	ADDQ         $0x00000001, R8
+	MOVQ         32(SP), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	MOVQ         32(SP), BX
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	MOVQ         32(SP), BX
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      160(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      192(BX), Y2
+	VMOVUPS      224(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSS (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI)(DX*2), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI)(CX*2), DI
+	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done217
+
+turn216:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPS       (SI), Y7, Y5
+	VMULPS       64(SI), Y9, Y6
+	VFMADD231PS  32(SI), Y8, Y5
+	VFMADD231PS  96(SI), Y10, Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y7, Y7, Y0
+	VFMADD231PS  Y8, Y8, Y1
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y9, Y9, Y0
+	VFMADD231PS  Y10, Y10, Y1
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VFNMADD231PS 96(SI), Y6, Y10
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       64(SI)(DX*1), Y9, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y5
+	VFMADD231PS  96(SI)(DX*1), Y10, Y6
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y7, Y7, Y2
+	VFMADD231PS  Y8, Y8, Y3
+	VMULPS       Y4, Y6, Y6
+	VFMADD231PS  Y9, Y9, Y2
+	VFMADD231PS  Y10, Y10, Y3
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn216
+
+done217:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done219
+
+turn218:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y6, Y6, Y0
+	VFMADD231PS  Y7, Y7, Y1
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  Y6, Y6, Y2
+	VFMADD231PS  Y7, Y7, Y3
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000001, R8
+	JGE          turn218
+
+done219:
+	ADDQ     $0x00000001, R8
+	MOVQ     32(SP), BX
+	VMOVUPS  Y0, 128(BX)
+	VMOVUPS  Y1, 160(BX)
+	MOVQ     32(SP), BX
+	VMOVUPS  Y2, 192(BX)
+	VMOVUPS  Y3, 224(BX)
+	ADDQ     AX, (SP)
+	ADDQ     CX, 24(SP)
+	ADDQ     $0x00000004, 8(SP)
+	ADDQ     $0x00000004, 16(SP)
+	ADDQ     $0x00000100, 32(SP)
+	SUBQ     $0x00000001, 40(SP)
+	JGT      tile210
+	VLDMXCSR 48(SP)
+	VZEROUPPER
+	RET
 
 // func products32(out []float32, x []float32, dim int, packs int)
 // Requires: AVX, FMA3
@@ -4828,7 +6072,7 @@ TEXT ·products32(SB), NOSPLIT, $0-64
 	IMULQ packs+56(FP), BX
 	MOVQ  packs+56(FP), SI
 
-repeat150:
+repeat220:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4841,7 +6085,7 @@ repeat150:
 	VXORPS Y9, Y9, Y9
 	MOVQ   dim+48(FP), DI
 
-repeat151:
+repeat221:
 	VMOVUPS     (CX), Y10
 	VFMADD231PS Y10, Y10, Y0
 	VMOVUPS     (CX)(BX*1), Y11
@@ -4859,7 +6103,7 @@ repeat151:
 	VFMADD231PS Y13, Y13, Y3
 	ADDQ        $0x00000020, CX
 	DECQ        DI
-	JNZ         repeat151
+	JNZ         repeat221
 	MOVQ        AX, DI
 	VMOVUPS     Y0, (DI)
 	ADDQ        DX, DI
@@ -4883,7 +6127,7 @@ repeat151:
 	ADDQ        DX, DI
 	ADDQ        $0x00000020, AX
 	DECQ        SI
-	JNZ         repeat150
+	JNZ         repeat220
 	VZEROUPPER
 	RET
 
@@ -4914,22 +6158,22 @@ TEXT ·batchStep32(SB), NOSPLIT, $272-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile152:
+tile222:
 	CMPQ 40(SP), $0x00000001
-	JNE  other154
+	JNE  other224
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until155:
+until225:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, 56(SP)
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 88(SP)
+	SUBQ    $0x00000004, 88(SP)
+	JLT     done227
 
-rows156:
-	CMPQ   88(SP), $0x00000004
-	JLT    done157
+turn226:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4938,7 +6182,7 @@ rows156:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat158:
+repeat228:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -4952,7 +6196,7 @@ repeat158:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat158
+	JNZ         repeat228
 	VMOVUPS     56(SP), Y4
 	VFMADD231PS Y0, Y0, Y4
 	VFMADD231PS Y1, Y1, Y4
@@ -4961,7 +6205,7 @@ repeat158:
 	VMOVUPS     Y4, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean159
+	JEQ         clean229
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -4973,13 +6217,13 @@ repeat158:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PS Y5, Y4, Y3
 
-clean159:
+clean229:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat160:
+repeat230:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y5, Y0, Y4
@@ -4995,22 +6239,24 @@ repeat160:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat160
+	JNZ         repeat230
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 88(SP)
-	JMP         rows156
+	JGE         turn226
 
-done157:
-rows161:
-	CMPQ   88(SP), $0x00000002
-	JLT    done162
+done227:
+	ADDQ $0x00000004, 88(SP)
+	SUBQ $0x00000002, 88(SP)
+	JLT  done232
+
+turn231:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat163:
+repeat233:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -5019,27 +6265,27 @@ repeat163:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat163
+	JNZ         repeat233
 	VMOVUPS     56(SP), Y2
 	VFMADD231PS Y0, Y0, Y2
 	VFMADD231PS Y1, Y1, Y2
 	VMOVUPS     Y2, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean164
+	JEQ         clean234
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PS Y3, Y2, Y1
 
-clean164:
+clean234:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat165:
+repeat235:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y3, Y0, Y2
@@ -5050,45 +6296,47 @@ repeat165:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat165
+	JNZ         repeat235
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 88(SP)
-	JMP         rows161
+	JGE         turn231
 
-done162:
-rows166:
-	CMPQ   88(SP), $0x00000001
-	JLT    done167
+done232:
+	ADDQ $0x00000002, 88(SP)
+	SUBQ $0x00000001, 88(SP)
+	JLT  done237
+
+turn236:
 	VXORPS Y0, Y0, Y0
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat168:
+repeat238:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat168
+	JNZ         repeat238
 	VMOVUPS     56(SP), Y1
 	VFMADD231PS Y0, Y0, Y1
 	VMOVUPS     Y1, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean169
+	JEQ         clean239
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
 
-clean169:
+clean239:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat170:
+repeat240:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R10), Y2
 	VFMADD231PS Y2, Y0, Y1
@@ -5097,12 +6345,13 @@ repeat170:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat170
+	JNZ         repeat240
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 88(SP)
-	JMP         rows166
+	JGE         turn236
 
-done167:
+done237:
+	ADDQ         $0x00000001, 88(SP)
 	VXORPS       Y0, Y0, Y0
 	MOVQ         gradient_base+200(FP), R8
 	MOVQ         8(SP), R9
@@ -5111,7 +6360,7 @@ done167:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat171:
+repeat241:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      (R9), Y3
 	VXORPS       Y4, Y4, Y4
@@ -5125,7 +6374,7 @@ repeat171:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat171
+	JNZ          repeat241
 	MOVQ         32(SP), R8
 	VMOVUPS      56(SP), Y1
 	VMOVUPS      32(R8), Y2
@@ -5156,27 +6405,27 @@ repeat171:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until155
-	JMP          chosen153
+	JLT          until225
+	JMP          chosen223
 
-other154:
+other224:
 	CMPQ 40(SP), $0x00000002
-	JNE  other172
+	JNE  other242
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until173:
+until243:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VMOVUPS Y0, 96(SP)
 	VMOVUPS Y1, 128(SP)
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 160(SP)
+	SUBQ    $0x00000004, 160(SP)
+	JLT     done245
 
-rows174:
-	CMPQ   160(SP), $0x00000004
-	JLT    done175
+turn244:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5189,7 +6438,7 @@ rows174:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat176:
+repeat246:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -5208,7 +6457,7 @@ repeat176:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat176
+	JNZ         repeat246
 	VMOVUPS     96(SP), Y8
 	VFMADD231PS Y0, Y0, Y8
 	VFMADD231PS Y1, Y1, Y8
@@ -5223,7 +6472,7 @@ repeat176:
 	VMOVUPS     Y8, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean177
+	JEQ         clean247
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -5240,13 +6489,13 @@ repeat176:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 
-clean177:
+clean247:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat178:
+repeat248:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     32(R8), Y9
 	VMOVUPS     (R10), Y10
@@ -5268,15 +6517,17 @@ repeat178:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat178
+	JNZ         repeat248
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 160(SP)
-	JMP         rows174
+	JGE         turn244
 
-done175:
-rows179:
-	CMPQ   160(SP), $0x00000002
-	JLT    done180
+done245:
+	ADDQ $0x00000004, 160(SP)
+	SUBQ $0x00000002, 160(SP)
+	JLT  done250
+
+turn249:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5285,7 +6536,7 @@ rows179:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat181:
+repeat251:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -5297,7 +6548,7 @@ repeat181:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat181
+	JNZ         repeat251
 	VMOVUPS     96(SP), Y4
 	VFMADD231PS Y0, Y0, Y4
 	VFMADD231PS Y1, Y1, Y4
@@ -5308,7 +6559,7 @@ repeat181:
 	VMOVUPS     Y4, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean182
+	JEQ         clean252
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -5318,13 +6569,13 @@ repeat181:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 
-clean182:
+clean252:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat183:
+repeat253:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     32(R8), Y5
 	VMOVUPS     (R10), Y6
@@ -5339,22 +6590,24 @@ repeat183:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat183
+	JNZ         repeat253
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 160(SP)
-	JMP         rows179
+	JGE         turn249
 
-done180:
-rows184:
-	CMPQ   160(SP), $0x00000001
-	JLT    done185
+done250:
+	ADDQ $0x00000002, 160(SP)
+	SUBQ $0x00000001, 160(SP)
+	JLT  done255
+
+turn254:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat186:
+repeat256:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
@@ -5363,7 +6616,7 @@ repeat186:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat186
+	JNZ         repeat256
 	VMOVUPS     96(SP), Y2
 	VFMADD231PS Y0, Y0, Y2
 	VMOVUPS     Y2, 96(SP)
@@ -5372,20 +6625,20 @@ repeat186:
 	VMOVUPS     Y2, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean187
+	JEQ         clean257
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 
-clean187:
+clean257:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat188:
+repeat258:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     32(R8), Y3
 	VMOVUPS     (R10), Y4
@@ -5397,12 +6650,13 @@ repeat188:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat188
+	JNZ         repeat258
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 160(SP)
-	JMP         rows184
+	JGE         turn254
 
-done185:
+done255:
+	ADDQ         $0x00000001, 160(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	MOVQ         gradient_base+200(FP), R8
@@ -5414,7 +6668,7 @@ done185:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat189:
+repeat259:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VXORPS       Y6, Y6, Y6
@@ -5437,7 +6691,7 @@ repeat189:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat189
+	JNZ          repeat259
 	MOVQ         32(SP), R8
 	VMOVUPS      96(SP), Y2
 	VMOVUPS      32(R8), Y3
@@ -5495,15 +6749,15 @@ repeat189:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until173
-	JMP          chosen153
+	JLT          until243
+	JMP          chosen223
 
-other172:
+other242:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until190:
+until260:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5512,10 +6766,10 @@ until190:
 	VMOVUPS Y2, 232(SP)
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 264(SP)
+	SUBQ    $0x00000004, 264(SP)
+	JLT     done262
 
-rows191:
-	CMPQ   264(SP), $0x00000004
-	JLT    done192
+turn261:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5532,7 +6786,7 @@ rows191:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat193:
+repeat263:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -5556,7 +6810,7 @@ repeat193:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat193
+	JNZ         repeat263
 	VMOVUPS     168(SP), Y12
 	VFMADD231PS Y0, Y0, Y12
 	VFMADD231PS Y1, Y1, Y12
@@ -5577,7 +6831,7 @@ repeat193:
 	VMOVUPS     Y12, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean194
+	JEQ         clean264
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -5599,13 +6853,13 @@ repeat193:
 	VFMADD231PS Y15, Y13, Y7
 	VFMADD231PS Y15, Y14, Y11
 
-clean194:
+clean264:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat195:
+repeat265:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     32(R8), Y13
 	VMOVUPS     64(R8), Y14
@@ -5633,15 +6887,17 @@ repeat195:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat195
+	JNZ         repeat265
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 264(SP)
-	JMP         rows191
+	JGE         turn261
 
-done192:
-rows196:
-	CMPQ   264(SP), $0x00000002
-	JLT    done197
+done262:
+	ADDQ $0x00000004, 264(SP)
+	SUBQ $0x00000002, 264(SP)
+	JLT  done267
+
+turn266:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5652,7 +6908,7 @@ rows196:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat198:
+repeat268:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -5667,7 +6923,7 @@ repeat198:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat198
+	JNZ         repeat268
 	VMOVUPS     168(SP), Y6
 	VFMADD231PS Y0, Y0, Y6
 	VFMADD231PS Y1, Y1, Y6
@@ -5682,7 +6938,7 @@ repeat198:
 	VMOVUPS     Y6, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean199
+	JEQ         clean269
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -5695,13 +6951,13 @@ repeat198:
 	VFMADD231PS Y9, Y7, Y3
 	VFMADD231PS Y9, Y8, Y5
 
-clean199:
+clean269:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat200:
+repeat270:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     32(R8), Y7
 	VMOVUPS     64(R8), Y8
@@ -5720,15 +6976,17 @@ repeat200:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat200
+	JNZ         repeat270
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 264(SP)
-	JMP         rows196
+	JGE         turn266
 
-done197:
-rows201:
-	CMPQ   264(SP), $0x00000001
-	JLT    done202
+done267:
+	ADDQ $0x00000002, 264(SP)
+	SUBQ $0x00000001, 264(SP)
+	JLT  done272
+
+turn271:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5736,7 +6994,7 @@ rows201:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat203:
+repeat273:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -5747,7 +7005,7 @@ repeat203:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat203
+	JNZ         repeat273
 	VMOVUPS     168(SP), Y3
 	VFMADD231PS Y0, Y0, Y3
 	VMOVUPS     Y3, 168(SP)
@@ -5759,7 +7017,7 @@ repeat203:
 	VMOVUPS     Y3, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean204
+	JEQ         clean274
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -5768,13 +7026,13 @@ repeat203:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y2
 
-clean204:
+clean274:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat205:
+repeat275:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     32(R8), Y4
 	VMOVUPS     64(R8), Y5
@@ -5789,12 +7047,13 @@ repeat205:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat205
+	JNZ         repeat275
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 264(SP)
-	JMP         rows201
+	JGE         turn271
 
-done202:
+done272:
+	ADDQ         $0x00000001, 264(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -5809,7 +7068,7 @@ done202:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat206:
+repeat276:
 	VMOVUPS      (R8), Y6
 	VMOVUPS      (R9), Y7
 	VXORPS       Y8, Y8, Y8
@@ -5841,7 +7100,7 @@ repeat206:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat206
+	JNZ          repeat276
 	MOVQ         32(SP), R8
 	VMOVUPS      168(SP), Y3
 	VMOVUPS      32(R8), Y4
@@ -5926,9 +7185,9 @@ repeat206:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until190
+	JLT          until260
 
-chosen153:
+chosen223:
 	ADDQ     AX, (SP)
 	ADDQ     CX, 24(SP)
 	ADDQ     AX, (SP)
@@ -5939,7 +7198,7 @@ chosen153:
 	ADDQ     $0x0000000c, 16(SP)
 	ADDQ     $0x00000300, 32(SP)
 	SUBQ     $0x00000003, 40(SP)
-	JGT      tile152
+	JGT      tile222
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -5963,9 +7222,9 @@ TEXT ·dots32(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile207:
+tile277:
 	CMPQ   R9, $0x00000001
-	JNE    other209
+	JNE    other279
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*4), R11
@@ -5975,7 +7234,7 @@ tile207:
 	VXORPS Y3, Y3, Y3
 	XORQ   R10, R10
 
-until210:
+until280:
 	VMOVUPS      (R11)(R10*1), Y4
 	VMOVUPS      (BX)(R10*1), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -5987,7 +7246,7 @@ until210:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until210
+	JLT          until280
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -5997,11 +7256,11 @@ until210:
 	VADDPD       (AX), Y0, Y0
 	VMOVUPD      Y0, (AX)
 	ADDQ         $0x00000020, AX
-	JMP          chosen208
+	JMP          chosen278
 
-other209:
+other279:
 	CMPQ   R9, $0x00000002
-	JNE    other211
+	JNE    other281
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*4), R11
@@ -6017,7 +7276,7 @@ other209:
 	VXORPS Y7, Y7, Y7
 	XORQ   R10, R10
 
-until212:
+until282:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -6034,7 +7293,7 @@ until212:
 	VFMADD231PS  Y10, Y9, Y7
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until212
+	JLT          until282
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -6052,9 +7311,9 @@ until212:
 	VADDPD       32(AX), Y4, Y4
 	VMOVUPD      Y4, 32(AX)
 	ADDQ         $0x00000040, AX
-	JMP          chosen208
+	JMP          chosen278
 
-other211:
+other281:
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*4), R11
@@ -6076,7 +7335,7 @@ other211:
 	VXORPS Y11, Y11, Y11
 	XORQ   R10, R10
 
-until213:
+until283:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -6098,7 +7357,7 @@ until213:
 	VFMADD231PS  Y15, Y14, Y11
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until213
+	JLT          until283
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -6125,10 +7384,10 @@ until213:
 	VMOVUPD      Y8, 64(AX)
 	ADDQ         $0x00000060, AX
 
-chosen208:
+chosen278:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000003, R9
-	JGT  tile207
+	JGT  tile277
 	VZEROUPPER
 	RET
 
@@ -6160,7 +7419,7 @@ TEXT ·gram32(SB), NOSPLIT, $0-48
 	VXORPS Y9, Y9, Y9
 	XORQ   R8, R8
 
-until214:
+until284:
 	VMOVUPS      (BX)(R8*1), Y10
 	VFMADD231PS  Y10, Y10, Y0
 	VMOVUPS      (SI)(R8*1), Y11
@@ -6177,7 +7436,7 @@ until214:
 	VFMADD231PS  Y13, Y13, Y3
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, DX
-	JLT          until214
+	JLT          until284
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -6223,9 +7482,9 @@ TEXT ·update32(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile215:
+tile285:
 	CMPQ         R9, $0x00000001
-	JNE          other217
+	JNE          other287
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*4), R11
@@ -6235,7 +7494,7 @@ tile215:
 	VBROADCASTSS 12(AX), Y3
 	XORQ         R10, R10
 
-until218:
+until288:
 	VMOVUPS      (R11)(R10*1), Y4
 	VMOVUPS      (BX)(R10*1), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -6248,13 +7507,13 @@ until218:
 	VMOVUPS      Y4, (R11)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until218
+	JLT          until288
 	ADDQ         $0x00000010, AX
-	JMP          chosen216
+	JMP          chosen286
 
-other217:
+other287:
 	CMPQ         R9, $0x00000002
-	JNE          other219
+	JNE          other289
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*4), R11
@@ -6270,7 +7529,7 @@ other217:
 	VBROADCASTSS 28(AX), Y7
 	XORQ         R10, R10
 
-until220:
+until290:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -6289,11 +7548,11 @@ until220:
 	VMOVUPS      Y9, (R12)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until220
+	JLT          until290
 	ADDQ         $0x00000020, AX
-	JMP          chosen216
+	JMP          chosen286
 
-other219:
+other289:
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*4), R11
@@ -6315,7 +7574,7 @@ other219:
 	VBROADCASTSS 44(AX), Y11
 	XORQ         R10, R10
 
-until221:
+until291:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -6340,13 +7599,13 @@ until221:
 	VMOVUPS      Y14, (R13)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until221
+	JLT          until291
 	ADDQ         $0x00000030, AX
 
-chosen216:
+chosen286:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000003, R9
-	JGT  tile215
+	JGT  tile285
 	VZEROUPPER
 	RET
 
@@ -6366,9 +7625,9 @@ TEXT ·apply32(SB), NOSPLIT, $0-64
 	LEAQ         -96(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done222
+	JGE          done292
 
-until223:
+until293:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -6407,14 +7666,14 @@ until223:
 	VFNMADD231PS Y5, Y6, Y4
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, SI
-	JLT          until223
+	JLT          until293
 
-done222:
+done292:
 	ADDQ $0x00000060, SI
 	CMPQ BX, SI
-	JGE  done224
+	JGE  done294
 
-until225:
+until295:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -6426,9 +7685,9 @@ until225:
 	VFNMADD231PS Y5, Y6, Y1
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, SI
-	JLT          until225
+	JLT          until295
 
-done224:
+done294:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y3, Y1, Y1
@@ -6457,10 +7716,10 @@ TEXT ·gaussians64(SB), NOSPLIT, $0-72
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 
-repeat226:
+repeat296:
 	XORQ R8, R8
 
-until227:
+until297:
 	VMOVUPS      192(AX), Y4
 	VPUNPCKLWD   x4300430043004300<>+0(SB), Y4, Y4
 	VMOVUPS      192(AX), Y7
@@ -6603,10 +7862,10 @@ until227:
 	VMOVUPS      Y14, 160(AX)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, DI
-	JLT          until227
+	JLT          until297
 	ADDQ         SI, CX
 	DECQ         BX
-	JNZ          repeat226
+	JNZ          repeat296
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 32(AX)
 	VMOVUPS      Y2, 64(AX)
@@ -6630,10 +7889,10 @@ TEXT ·portableGaussians64(SB), NOSPLIT, $0-72
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 
-repeat228:
+repeat298:
 	XORQ R8, R8
 
-until229:
+until299:
 	VMOVUPS      192(AX), Y4
 	VPUNPCKLWD   x4300430043004300<>+0(SB), Y4, Y4
 	VMOVUPS      192(AX), Y7
@@ -6810,10 +8069,10 @@ until229:
 	VMOVUPS      Y14, 160(AX)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, DI
-	JLT          until229
+	JLT          until299
 	ADDQ         SI, CX
 	DECQ         BX
-	JNZ          repeat228
+	JNZ          repeat298
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 32(AX)
 	VMOVUPS      Y2, 64(AX)
@@ -6839,7 +8098,7 @@ TEXT ·tilt64(SB), NOSPLIT, $8-88
 	MOVL         DI, 4(SP)
 	VLDMXCSR     4(SP)
 
-until230:
+until300:
 	VMOVUPS      Y0, Y3
 	VFNMADD231PD (DX)(SI*1), Y1, Y3
 	VMAXPD       xc05e000000000000<>+0(SB), Y3, Y3
@@ -6866,7 +8125,7 @@ until230:
 	VMOVUPS      Y6, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JLT          until230
+	JLT          until300
 	VLDMXCSR     (SP)
 	VZEROUPPER
 	RET
@@ -6964,93 +8223,241 @@ TEXT ·squares64(SB), NOSPLIT, $8-56
 	SHLQ     $0x05, DX
 	MOVQ     out_len+8(FP), BX
 	IMUL3Q   $0x00000008, BX, BX
-	ADDQ     AX, BX
+	SHRQ     $0x05, BX
 	VSTMXCSR (SP)
 	MOVL     (SP), SI
 	ORL      $0x00008040, SI
 	MOVL     SI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other232
+	JNE      other302
+	SUBQ     $0x00000004, BX
+	JLT      done304
 
-until233:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VFMADD231PD Y1, Y1, Y0
-	ADDQ        $0x00000020, DX
-	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until233
-	JMP         chosen231
+turn303:
+	VMOVUPS (CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, BX
+	JGE     turn303
 
-other232:
+done304:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done306
+
+turn305:
+	VMOVUPS (CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, BX
+	JGE     turn305
+
+done306:
+	ADDQ $0x00000001, BX
+	JMP  chosen301
+
+other302:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other234
+	JNE  other307
+	SUBQ $0x00000004, BX
+	JLT  done309
 
-until235:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
+turn308:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
 	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
-	VFMADD231PD Y1, Y1, Y0
-	ADDQ        $0x00000040, DX
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until235
-	JMP         chosen231
+	VMOVUPS     64(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn308
 
-other234:
+done309:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done311
+
+turn310:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn310
+
+done311:
+	ADDQ $0x00000001, BX
+	JMP  chosen301
+
+other307:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other236
+	JNE  other312
+	SUBQ $0x00000004, BX
+	JLT  done314
 
-until237:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
+turn313:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
 	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
+	VMOVUPS     64(CX), Y1
 	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     64(CX)(DX*1), Y1
-	VFMADD231PD Y1, Y1, Y0
-	ADDQ        $0x00000060, DX
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until237
-	JMP         chosen231
+	VMOVUPS     96(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     128(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     256(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn313
 
-other236:
+done314:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done316
+
+turn315:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn315
+
+done316:
+	ADDQ $0x00000001, BX
+	JMP  chosen301
+
+other312:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other238
+	JNE  other317
+	SUBQ $0x00000004, BX
+	JLT  done319
 
-until239:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
+turn318:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
 	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
+	VMOVUPS     64(CX), Y1
 	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     64(CX)(DX*1), Y1
+	VMOVUPS     96(CX), Y1
 	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     96(CX)(DX*1), Y1
-	VFMADD231PD Y1, Y1, Y0
-	ADDQ        $0x00000080, DX
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until239
-	JMP         chosen231
+	VMOVUPS     128(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     192(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     288(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     416(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     448(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     480(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn318
 
-other238:
-until240:
+done319:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done321
+
+turn320:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn320
+
+done321:
+	ADDQ $0x00000001, BX
+	JMP  chosen301
+
+other317:
+repeat322:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7059,9 +8466,9 @@ until240:
 	LEAQ   -96(SI), DI
 	ADDQ   DX, DI
 	CMPQ   SI, DI
-	JGE    done241
+	JGE    done323
 
-until242:
+until324:
 	VMOVUPS     (CX)(SI*1), Y4
 	VFMADD231PD Y4, Y4, Y0
 	VMOVUPS     32(CX)(SI*1), Y4
@@ -7072,31 +8479,31 @@ until242:
 	VFMADD231PD Y4, Y4, Y3
 	ADDQ        $0x00000080, SI
 	CMPQ        SI, DI
-	JLT         until242
+	JLT         until324
 
-done241:
+done323:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done243
+	JGE  done325
 
-until244:
+until326:
 	VMOVUPS     (CX)(SI*1), Y4
 	VFMADD231PD Y4, Y4, Y0
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JLT         until244
+	JLT         until326
 
-done243:
+done325:
 	VADDPD  Y1, Y0, Y0
 	VADDPD  Y3, Y2, Y2
 	VADDPD  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    SI, CX
 	ADDQ    $0x00000020, AX
-	CMPQ    AX, BX
-	JLT     until240
+	DECQ    BX
+	JNZ     repeat322
 
-chosen231:
+chosen301:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -7110,7 +8517,7 @@ TEXT ·forms64(SB), NOSPLIT, $8-80
 	SHLQ     $0x05, DX
 	MOVQ     out_len+8(FP), BX
 	IMUL3Q   $0x00000008, BX, BX
-	ADDQ     AX, BX
+	SHRQ     $0x05, BX
 	MOVQ     weights_base+48(FP), SI
 	VSTMXCSR (SP)
 	MOVL     (SP), DI
@@ -7118,96 +8525,284 @@ TEXT ·forms64(SB), NOSPLIT, $8-80
 	MOVL     DI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+72(FP), $0x00000001
-	JNE      other246
+	JNE      other328
+	SUBQ     $0x00000004, BX
+	JLT      done330
 
-until247:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VMULPD      (SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	ADDQ        $0x00000020, DX
-	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until247
-	JMP         chosen245
+turn329:
+	VMOVUPS (CX), Y0
+	VMULPD  (SI), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPD  (SI), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPD  (SI), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPD  (SI), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, BX
+	JGE     turn329
 
-other246:
+done330:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done332
+
+turn331:
+	VMOVUPS (CX), Y0
+	VMULPD  (SI), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, BX
+	JGE     turn331
+
+done332:
+	ADDQ $0x00000001, BX
+	JMP  chosen327
+
+other328:
 	CMPQ dim+72(FP), $0x00000002
-	JNE  other248
+	JNE  other333
+	SUBQ $0x00000004, BX
+	JLT  done335
 
-until249:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VMULPD      (SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
-	VMULPD      32(SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	ADDQ        $0x00000040, DX
+turn334:
+	VMOVUPS     (CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until249
-	JMP         chosen245
+	VMOVUPS     64(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn334
 
-other248:
+done335:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done337
+
+turn336:
+	VMOVUPS     (CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn336
+
+done337:
+	ADDQ $0x00000001, BX
+	JMP  chosen327
+
+other333:
 	CMPQ dim+72(FP), $0x00000003
-	JNE  other250
+	JNE  other338
+	SUBQ $0x00000004, BX
+	JLT  done340
 
-until251:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VMULPD      (SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
-	VMULPD      32(SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	VMOVUPS     64(CX)(DX*1), Y1
-	VMULPD      64(SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	ADDQ        $0x00000060, DX
+turn339:
+	VMOVUPS     (CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until251
-	JMP         chosen245
+	VMOVUPS     96(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     128(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     256(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn339
 
-other250:
+done340:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done342
+
+turn341:
+	VMOVUPS     (CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn341
+
+done342:
+	ADDQ $0x00000001, BX
+	JMP  chosen327
+
+other338:
 	CMPQ dim+72(FP), $0x00000004
-	JNE  other252
+	JNE  other343
+	SUBQ $0x00000004, BX
+	JLT  done345
 
-until253:
-	VXORPS      Y0, Y0, Y0
-	XORQ        DX, DX
-	VMOVUPS     (CX)(DX*1), Y1
-	VMULPD      (SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	VMOVUPS     32(CX)(DX*1), Y1
-	VMULPD      32(SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	VMOVUPS     64(CX)(DX*1), Y1
-	VMULPD      64(SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	VMOVUPS     96(CX)(DX*1), Y1
-	VMULPD      96(SI)(DX*1), Y1, Y2
-	VFMADD231PD Y2, Y1, Y0
-	ADDQ        $0x00000080, DX
+turn344:
+	VMOVUPS     (CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      96(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
 	VMOVUPS     Y0, (AX)
-	ADDQ        DX, CX
-	ADDQ        $0x00000020, AX
-	CMPQ        AX, BX
-	JLT         until253
-	JMP         chosen245
+	VMOVUPS     128(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     192(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      96(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     288(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPD      96(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     416(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     448(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     480(CX), Y1
+	VMULPD      96(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, BX
+	JGE         turn344
 
-other252:
-until254:
+done345:
+	ADDQ $0x00000004, BX
+	SUBQ $0x00000001, BX
+	JLT  done347
+
+turn346:
+	VMOVUPS     (CX), Y0
+	VMULPD      (SI), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      96(SI), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, BX
+	JGE         turn346
+
+done347:
+	ADDQ $0x00000001, BX
+	JMP  chosen327
+
+other343:
+repeat348:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7216,49 +8811,49 @@ until254:
 	LEAQ   -96(DI), R8
 	ADDQ   DX, R8
 	CMPQ   DI, R8
-	JGE    done255
+	JGE    done349
 
-until256:
+until350:
 	VMOVUPS     (CX)(DI*1), Y4
 	VMULPD      (SI)(DI*1), Y4, Y5
-	VFMADD231PD Y5, Y4, Y0
+	VFMADD231PD Y4, Y5, Y0
 	VMOVUPS     32(CX)(DI*1), Y4
 	VMULPD      32(SI)(DI*1), Y4, Y5
-	VFMADD231PD Y5, Y4, Y1
+	VFMADD231PD Y4, Y5, Y1
 	VMOVUPS     64(CX)(DI*1), Y4
 	VMULPD      64(SI)(DI*1), Y4, Y5
-	VFMADD231PD Y5, Y4, Y2
+	VFMADD231PD Y4, Y5, Y2
 	VMOVUPS     96(CX)(DI*1), Y4
 	VMULPD      96(SI)(DI*1), Y4, Y5
-	VFMADD231PD Y5, Y4, Y3
+	VFMADD231PD Y4, Y5, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until256
+	JLT         until350
 
-done255:
+done349:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done257
+	JGE  done351
 
-until258:
+until352:
 	VMOVUPS     (CX)(DI*1), Y4
 	VMULPD      (SI)(DI*1), Y4, Y5
-	VFMADD231PD Y5, Y4, Y0
+	VFMADD231PD Y4, Y5, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until258
+	JLT         until352
 
-done257:
+done351:
 	VADDPD  Y1, Y0, Y0
 	VADDPD  Y3, Y2, Y2
 	VADDPD  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    DI, CX
 	ADDQ    $0x00000020, AX
-	CMPQ    AX, BX
-	JLT     until254
+	DECQ    BX
+	JNZ     repeat348
 
-chosen245:
+chosen327:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -7281,25 +8876,29 @@ TEXT ·normalize64(SB), NOSPLIT, $8-56
 	MOVL     DI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other260
+	JNE      other354
 
-until261:
-	VSQRTPD (CX), Y1
+until355:
+	VMOVUPS x0010000000000000<>+0(SB), Y1
+	VMAXPD  (CX), Y1, Y1
+	VSQRTPD Y1, Y1
 	VDIVPD  Y1, Y0, Y1
 	VMULPD  (AX)(SI*1), Y1, Y1
 	VMOVUPS Y1, (AX)(SI*1)
 	ADDQ    $0x00000020, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until261
-	JMP     chosen259
+	JLT     until355
+	JMP     chosen353
 
-other260:
+other354:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other262
+	JNE  other356
 
-until263:
-	VSQRTPD (CX), Y1
+until357:
+	VMOVUPS x0010000000000000<>+0(SB), Y1
+	VMAXPD  (CX), Y1, Y1
+	VSQRTPD Y1, Y1
 	VDIVPD  Y1, Y0, Y1
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
@@ -7308,15 +8907,17 @@ until263:
 	ADDQ    $0x00000040, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until263
-	JMP     chosen259
+	JLT     until357
+	JMP     chosen353
 
-other262:
+other356:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other264
+	JNE  other358
 
-until265:
-	VSQRTPD (CX), Y1
+until359:
+	VMOVUPS x0010000000000000<>+0(SB), Y1
+	VMAXPD  (CX), Y1, Y1
+	VSQRTPD Y1, Y1
 	VDIVPD  Y1, Y0, Y1
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
@@ -7327,15 +8928,17 @@ until265:
 	ADDQ    $0x00000060, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until265
-	JMP     chosen259
+	JLT     until359
+	JMP     chosen353
 
-other264:
+other358:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other266
+	JNE  other360
 
-until267:
-	VSQRTPD (CX), Y1
+until361:
+	VMOVUPS x0010000000000000<>+0(SB), Y1
+	VMAXPD  (CX), Y1, Y1
+	VSQRTPD Y1, Y1
 	VDIVPD  Y1, Y0, Y1
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
@@ -7348,48 +8951,56 @@ until267:
 	ADDQ    $0x00000080, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until267
-	JMP     chosen259
+	JLT     until361
+	JMP     chosen353
 
-other266:
-until268:
-	VSQRTPD (CX), Y1
+other360:
+until362:
+	VMOVUPS x0010000000000000<>+0(SB), Y1
+	VMAXPD  (CX), Y1, Y1
+	VSQRTPD Y1, Y1
 	VDIVPD  Y1, Y0, Y1
 	LEAQ    -32(SI), DI
 	ADDQ    DX, DI
 	CMPQ    SI, DI
-	JGE     done269
+	JGE     done363
 
-until270:
+until364:
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
 	VMULPD  32(AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, 32(AX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, DI
-	JLT     until270
+	JLT     until364
 
-done269:
+done363:
 	ADDQ $0x00000020, DI
 	CMPQ SI, DI
-	JGE  done271
+	JGE  done365
 
-until272:
+until366:
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until272
+	JLT     until366
 
-done271:
+done365:
 	ADDQ $0x00000020, CX
 	CMPQ CX, BX
-	JLT  until268
+	JLT  until362
 
-chosen259:
+chosen353:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
+
+DATA x0010000000000000<>+0(SB)/8, $0x0010000000000000
+DATA x0010000000000000<>+8(SB)/8, $0x0010000000000000
+DATA x0010000000000000<>+16(SB)/8, $0x0010000000000000
+DATA x0010000000000000<>+24(SB)/8, $0x0010000000000000
+GLOBL x0010000000000000<>(SB), RODATA|NOPTR, $32
 
 // func weigh64(out []float64, values []float64, weights []float64) float64
 // Requires: AVX, SSE2
@@ -7407,9 +9018,9 @@ TEXT ·weigh64(SB), NOSPLIT, $0-80
 	LEAQ   -96(SI), DI
 	ADDQ   BX, DI
 	CMPQ   SI, DI
-	JGE    done273
+	JGE    done367
 
-until274:
+until368:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPD  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
@@ -7428,23 +9039,23 @@ until274:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, SI
 	CMPQ    SI, DI
-	JLT     until274
+	JLT     until368
 
-done273:
+done367:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done275
+	JGE  done369
 
-until276:
+until370:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPD  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until276
+	JLT     until370
 
-done275:
+done369:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -7483,29 +9094,29 @@ TEXT ·steps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other278
+	JNE      other372
 
-tile279:
+tile373:
 	CMPQ 40(SP), $0x00000001
-	JNE  other281
+	JNE  other375
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until282:
+until376:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat283:
+repeat377:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat283
+	JNZ          repeat377
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -7522,7 +9133,7 @@ repeat283:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat284:
+repeat378:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -7530,28 +9141,28 @@ repeat284:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat284
+	JNZ          repeat378
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until282
-	JMP          chosen280
+	JLT          until376
+	JMP          chosen374
 
-other281:
+other375:
 	CMPQ 40(SP), $0x00000002
-	JNE  other285
+	JNE  other379
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until286:
+until380:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat287:
+repeat381:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -7560,7 +9171,7 @@ repeat287:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat287
+	JNZ          repeat381
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -7589,7 +9200,7 @@ repeat287:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat288:
+repeat382:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -7600,19 +9211,19 @@ repeat288:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat288
+	JNZ          repeat382
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until286
-	JMP          chosen280
+	JLT          until380
+	JMP          chosen374
 
-other285:
+other379:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until289:
+until383:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7620,7 +9231,7 @@ until289:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat290:
+repeat384:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -7631,7 +9242,7 @@ repeat290:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat290
+	JNZ          repeat384
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -7672,7 +9283,7 @@ repeat290:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat291:
+repeat385:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -7686,13 +9297,13 @@ repeat291:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat291
+	JNZ          repeat385
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until289
+	JLT          until383
 
-chosen280:
+chosen374:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -7703,14 +9314,14 @@ chosen280:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile279
-	JMP  chosen277
+	JGT  tile373
+	JMP  chosen371
 
-other278:
+other372:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other293
+	JNE  other387
 
-tile294:
+tile388:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -7725,29 +9336,72 @@ tile294:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done391
 
-repeat296:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      (SI), Y7
-	VMULPD       Y7, Y5, Y6
-	VMULPD       Y6, Y6, Y8
+turn390:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMULPD       (SI), Y7, Y5
+	VMULPD       32(SI), Y8, Y6
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VMULPD       Y6, Y6, Y9
 	VMULPD       Y4, Y6, Y6
-	VADDPD       Y8, Y1, Y1
-	VFMADD231PD  (DI), Y8, Y0
-	VFNMADD231PD Y7, Y6, Y5
-	VMOVUPS      (SI)(DX*1), Y7
-	VMULPD       Y7, Y5, Y6
-	VMULPD       Y6, Y6, Y8
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  32(DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       32(SI)(DX*1), Y8, Y6
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VMULPD       Y6, Y6, Y9
 	VMULPD       Y4, Y6, Y6
-	VADDPD       Y8, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y8, Y2
-	VFNMADD231PD Y7, Y6, Y5
-	VMOVUPS      Y5, (BX)
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn390
+
+done391:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done393
+
+turn392:
+	VMOVUPS      (BX), Y6
+	VMULPD       (SI), Y6, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y7, Y1, Y1
+	VFMADD231PD  (DI), Y7, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y7, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y7, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VMOVUPS      Y6, (BX)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat296
+	SUBQ         $0x00000001, R8
+	JGE          turn392
+
+done393:
+	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -7768,49 +9422,92 @@ repeat296:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done395
 
-repeat297:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      (SI), Y7
-	VMULPD       Y7, Y5, Y6
-	VMULPD       Y6, Y6, Y8
+turn394:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMULPD       (SI), Y7, Y5
+	VMULPD       32(SI), Y8, Y6
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VMULPD       Y6, Y6, Y9
 	VMULPD       Y4, Y6, Y6
-	VADDPD       Y8, Y1, Y1
-	VFMADD231PD  (DI), Y8, Y0
-	VFNMADD231PD Y7, Y6, Y5
-	VMOVUPS      (SI)(DX*1), Y7
-	VMULPD       Y7, Y5, Y6
-	VMULPD       Y6, Y6, Y8
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  32(DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       32(SI)(DX*1), Y8, Y6
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VMULPD       Y6, Y6, Y9
 	VMULPD       Y4, Y6, Y6
-	VADDPD       Y8, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y8, Y2
-	VFNMADD231PD Y7, Y6, Y5
-	VMOVUPS      Y5, (BX)
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn394
+
+done395:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done397
+
+turn396:
+	VMOVUPS      (BX), Y6
+	VMULPD       (SI), Y6, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y7, Y1, Y1
+	VFMADD231PD  (DI), Y7, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y7, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y7, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VMOVUPS      Y6, (BX)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat297
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000008, 8(SP)
-	ADDQ         $0x00000008, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile294
-	JMP          chosen292
+	SUBQ         $0x00000001, R8
+	JGE          turn396
 
-other293:
+done397:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile388
+	JMP     chosen386
+
+other387:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other298
+	JNE  other398
 
-tile299:
+tile399:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -7825,37 +9522,90 @@ tile299:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done402
 
-repeat301:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      (SI), Y8
-	VMULPD       Y8, Y5, Y7
-	VMOVUPS      32(SI), Y9
-	VFMADD231PD  Y9, Y6, Y7
-	VMULPD       Y7, Y7, Y10
-	VMULPD       Y4, Y7, Y7
-	VADDPD       Y10, Y1, Y1
-	VFMADD231PD  (DI), Y10, Y0
-	VFNMADD231PD Y8, Y7, Y5
-	VFNMADD231PD Y9, Y7, Y6
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPD       Y8, Y5, Y7
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PD  Y9, Y6, Y7
-	VMULPD       Y7, Y7, Y10
-	VMULPD       Y4, Y7, Y7
-	VADDPD       Y10, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y10, Y2
-	VFNMADD231PD Y8, Y7, Y5
-	VFNMADD231PD Y9, Y7, Y6
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
+turn401:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPD       (SI), Y7, Y5
+	VMULPD       64(SI), Y9, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  96(SI), Y10, Y6
+	VMULPD       Y5, Y5, Y11
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y11, Y1, Y1
+	VFMADD231PD  (DI), Y11, Y0
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y11, Y1, Y1
+	VFMADD231PD  32(DI), Y11, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       64(SI)(DX*1), Y9, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
+	VMULPD       Y5, Y5, Y11
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y11, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y11, Y2
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y11, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y11, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn401
+
+done402:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done404
+
+turn403:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VMULPD       Y5, Y5, Y8
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y8, Y1, Y1
+	VFMADD231PD  (DI), Y8, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VMULPD       Y5, Y5, Y8
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y8, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y8, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat301
+	SUBQ         $0x00000001, R8
+	JGE          turn403
+
+done404:
+	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -7876,57 +9626,110 @@ repeat301:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done406
 
-repeat302:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      (SI), Y8
-	VMULPD       Y8, Y5, Y7
-	VMOVUPS      32(SI), Y9
-	VFMADD231PD  Y9, Y6, Y7
-	VMULPD       Y7, Y7, Y10
-	VMULPD       Y4, Y7, Y7
-	VADDPD       Y10, Y1, Y1
-	VFMADD231PD  (DI), Y10, Y0
-	VFNMADD231PD Y8, Y7, Y5
-	VFNMADD231PD Y9, Y7, Y6
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPD       Y8, Y5, Y7
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PD  Y9, Y6, Y7
-	VMULPD       Y7, Y7, Y10
-	VMULPD       Y4, Y7, Y7
-	VADDPD       Y10, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y10, Y2
-	VFNMADD231PD Y8, Y7, Y5
-	VFNMADD231PD Y9, Y7, Y6
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
+turn405:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPD       (SI), Y7, Y5
+	VMULPD       64(SI), Y9, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  96(SI), Y10, Y6
+	VMULPD       Y5, Y5, Y11
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y11, Y1, Y1
+	VFMADD231PD  (DI), Y11, Y0
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y11, Y1, Y1
+	VFMADD231PD  32(DI), Y11, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       64(SI)(DX*1), Y9, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
+	VMULPD       Y5, Y5, Y11
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y11, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y11, Y2
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y11, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y11, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn405
+
+done406:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done408
+
+turn407:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VMULPD       Y5, Y5, Y8
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y8, Y1, Y1
+	VFMADD231PD  (DI), Y8, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VMULPD       Y5, Y5, Y8
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y8, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y8, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat302
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000008, 8(SP)
-	ADDQ         $0x00000008, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile299
-	JMP          chosen292
+	SUBQ         $0x00000001, R8
+	JGE          turn407
 
-other298:
+done408:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile399
+	JMP     chosen386
+
+other398:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other303
+	JNE  other409
 
-tile304:
+tile410:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -7941,45 +9744,108 @@ tile304:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done413
 
-repeat306:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      64(BX), Y7
-	VMOVUPS      (SI), Y9
-	VMULPD       Y9, Y5, Y8
-	VMOVUPS      32(SI), Y10
-	VFMADD231PD  Y10, Y6, Y8
-	VMOVUPS      64(SI), Y11
-	VFMADD231PD  Y11, Y7, Y8
-	VMULPD       Y8, Y8, Y12
-	VMULPD       Y4, Y8, Y8
-	VADDPD       Y12, Y1, Y1
-	VFMADD231PD  (DI), Y12, Y0
-	VFNMADD231PD Y9, Y8, Y5
-	VFNMADD231PD Y10, Y8, Y6
-	VFNMADD231PD Y11, Y8, Y7
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPD       Y9, Y5, Y8
-	VMOVUPS      32(SI)(DX*1), Y10
-	VFMADD231PD  Y10, Y6, Y8
-	VMOVUPS      64(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y7, Y8
-	VMULPD       Y8, Y8, Y12
-	VMULPD       Y4, Y8, Y8
-	VADDPD       Y12, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y12, Y2
-	VFNMADD231PD Y9, Y8, Y5
-	VFNMADD231PD Y10, Y8, Y6
-	VFNMADD231PD Y11, Y8, Y7
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
+turn412:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMULPD       (SI), Y7, Y5
+	VMULPD       96(SI), Y10, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  128(SI), Y11, Y6
+	VFMADD231PD  64(SI), Y9, Y5
+	VFMADD231PD  160(SI), Y12, Y6
+	VMULPD       Y5, Y5, Y13
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y13, Y1, Y1
+	VFMADD231PD  (DI), Y13, Y0
+	VMULPD       Y6, Y6, Y13
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y13, Y1, Y1
+	VFMADD231PD  32(DI), Y13, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y5, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VFNMADD231PD 128(SI), Y6, Y11
+	VFNMADD231PD 160(SI), Y6, Y12
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       96(SI)(DX*1), Y10, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  128(SI)(DX*1), Y11, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y5
+	VFMADD231PD  160(SI)(DX*1), Y12, Y6
+	VMULPD       Y5, Y5, Y13
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y13, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y13, Y2
+	VMULPD       Y6, Y6, Y13
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y13, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y13, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VFNMADD231PD 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PD 160(SI)(DX*1), Y6, Y12
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	ADDQ         $0x000000c0, BX
+	ADDQ         $0x000000c0, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn412
+
+done413:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done415
+
+turn414:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VFMADD231PD  64(SI), Y8, Y5
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VFNMADD231PD 64(SI), Y5, Y8
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VFMADD231PD  64(SI)(DX*1), Y8, Y5
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat306
+	SUBQ         $0x00000001, R8
+	JGE          turn414
+
+done415:
+	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -8000,65 +9866,128 @@ repeat306:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done417
 
-repeat307:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      64(BX), Y7
-	VMOVUPS      (SI), Y9
-	VMULPD       Y9, Y5, Y8
-	VMOVUPS      32(SI), Y10
-	VFMADD231PD  Y10, Y6, Y8
-	VMOVUPS      64(SI), Y11
-	VFMADD231PD  Y11, Y7, Y8
-	VMULPD       Y8, Y8, Y12
-	VMULPD       Y4, Y8, Y8
-	VADDPD       Y12, Y1, Y1
-	VFMADD231PD  (DI), Y12, Y0
-	VFNMADD231PD Y9, Y8, Y5
-	VFNMADD231PD Y10, Y8, Y6
-	VFNMADD231PD Y11, Y8, Y7
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPD       Y9, Y5, Y8
-	VMOVUPS      32(SI)(DX*1), Y10
-	VFMADD231PD  Y10, Y6, Y8
-	VMOVUPS      64(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y7, Y8
-	VMULPD       Y8, Y8, Y12
-	VMULPD       Y4, Y8, Y8
-	VADDPD       Y12, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y12, Y2
-	VFNMADD231PD Y9, Y8, Y5
-	VFNMADD231PD Y10, Y8, Y6
-	VFNMADD231PD Y11, Y8, Y7
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
+turn416:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMULPD       (SI), Y7, Y5
+	VMULPD       96(SI), Y10, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  128(SI), Y11, Y6
+	VFMADD231PD  64(SI), Y9, Y5
+	VFMADD231PD  160(SI), Y12, Y6
+	VMULPD       Y5, Y5, Y13
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y13, Y1, Y1
+	VFMADD231PD  (DI), Y13, Y0
+	VMULPD       Y6, Y6, Y13
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y13, Y1, Y1
+	VFMADD231PD  32(DI), Y13, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y5, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VFNMADD231PD 128(SI), Y6, Y11
+	VFNMADD231PD 160(SI), Y6, Y12
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       96(SI)(DX*1), Y10, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  128(SI)(DX*1), Y11, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y5
+	VFMADD231PD  160(SI)(DX*1), Y12, Y6
+	VMULPD       Y5, Y5, Y13
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y13, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y13, Y2
+	VMULPD       Y6, Y6, Y13
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y13, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y13, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VFNMADD231PD 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PD 160(SI)(DX*1), Y6, Y12
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	ADDQ         $0x000000c0, BX
+	ADDQ         $0x000000c0, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn416
+
+done417:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done419
+
+turn418:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VFMADD231PD  64(SI), Y8, Y5
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VFNMADD231PD 64(SI), Y5, Y8
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VFMADD231PD  64(SI)(DX*1), Y8, Y5
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat307
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000008, 8(SP)
-	ADDQ         $0x00000008, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile304
-	JMP          chosen292
+	SUBQ         $0x00000001, R8
+	JGE          turn418
 
-other303:
+done419:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile410
+	JMP     chosen386
+
+other409:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other308
+	JNE  other420
 
-tile309:
+tile421:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -8073,53 +10002,126 @@ tile309:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done424
 
-repeat311:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      64(BX), Y7
-	VMOVUPS      96(BX), Y8
-	VMOVUPS      (SI), Y10
-	VMULPD       Y10, Y5, Y9
-	VMOVUPS      32(SI), Y11
-	VFMADD231PD  Y11, Y6, Y9
-	VMOVUPS      64(SI), Y12
-	VFMADD231PD  Y12, Y7, Y9
-	VMOVUPS      96(SI), Y13
-	VFMADD231PD  Y13, Y8, Y9
-	VMULPD       Y9, Y9, Y14
-	VMULPD       Y4, Y9, Y9
-	VADDPD       Y14, Y1, Y1
-	VFMADD231PD  (DI), Y14, Y0
-	VFNMADD231PD Y10, Y9, Y5
-	VFNMADD231PD Y11, Y9, Y6
-	VFNMADD231PD Y12, Y9, Y7
-	VFNMADD231PD Y13, Y9, Y8
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPD       Y10, Y5, Y9
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y6, Y9
-	VMOVUPS      64(SI)(DX*1), Y12
-	VFMADD231PD  Y12, Y7, Y9
-	VMOVUPS      96(SI)(DX*1), Y13
-	VFMADD231PD  Y13, Y8, Y9
-	VMULPD       Y9, Y9, Y14
-	VMULPD       Y4, Y9, Y9
-	VADDPD       Y14, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y14, Y2
-	VFNMADD231PD Y10, Y9, Y5
-	VFNMADD231PD Y11, Y9, Y6
-	VFNMADD231PD Y12, Y9, Y7
-	VFNMADD231PD Y13, Y9, Y8
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
-	VMOVUPS      Y8, 96(BX)
+turn423:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMOVUPS      192(BX), Y13
+	VMOVUPS      224(BX), Y14
+	VMULPD       (SI), Y7, Y5
+	VMULPD       128(SI), Y11, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  160(SI), Y12, Y6
+	VFMADD231PD  64(SI), Y9, Y5
+	VFMADD231PD  192(SI), Y13, Y6
+	VFMADD231PD  96(SI), Y10, Y5
+	VFMADD231PD  224(SI), Y14, Y6
+	VMULPD       Y5, Y5, Y15
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y15, Y1, Y1
+	VFMADD231PD  (DI), Y15, Y0
+	VMULPD       Y6, Y6, Y15
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y15, Y1, Y1
+	VFMADD231PD  32(DI), Y15, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y5, Y9
+	VFNMADD231PD 96(SI), Y5, Y10
+	VFNMADD231PD 128(SI), Y6, Y11
+	VFNMADD231PD 160(SI), Y6, Y12
+	VFNMADD231PD 192(SI), Y6, Y13
+	VFNMADD231PD 224(SI), Y6, Y14
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       128(SI)(DX*1), Y11, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  160(SI)(DX*1), Y12, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y5
+	VFMADD231PD  192(SI)(DX*1), Y13, Y6
+	VFMADD231PD  96(SI)(DX*1), Y10, Y5
+	VFMADD231PD  224(SI)(DX*1), Y14, Y6
+	VMULPD       Y5, Y5, Y15
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y15, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y15, Y2
+	VMULPD       Y6, Y6, Y15
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y15, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y15, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y5, Y10
+	VFNMADD231PD 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PD 160(SI)(DX*1), Y6, Y12
+	VFNMADD231PD 192(SI)(DX*1), Y6, Y13
+	VFNMADD231PD 224(SI)(DX*1), Y6, Y14
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	VMOVUPS      Y13, 192(BX)
+	VMOVUPS      Y14, 224(BX)
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn423
+
+done424:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done426
+
+turn425:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMOVUPS      96(BX), Y9
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VFMADD231PD  64(SI), Y8, Y5
+	VFMADD231PD  96(SI), Y9, Y5
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y10, Y1, Y1
+	VFMADD231PD  (DI), Y10, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VFNMADD231PD 64(SI), Y5, Y8
+	VFNMADD231PD 96(SI), Y5, Y9
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VFMADD231PD  64(SI)(DX*1), Y8, Y5
+	VFMADD231PD  96(SI)(DX*1), Y9, Y5
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y10, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y10, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 96(SI)(DX*1), Y5, Y9
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
+	VMOVUPS      Y9, 96(BX)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat311
+	SUBQ         $0x00000001, R8
+	JGE          turn425
+
+done426:
+	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -8140,77 +10142,150 @@ repeat311:
 	MOVQ         products_base+128(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done428
 
-repeat312:
-	VMOVUPS      (BX), Y5
-	VMOVUPS      32(BX), Y6
-	VMOVUPS      64(BX), Y7
-	VMOVUPS      96(BX), Y8
-	VMOVUPS      (SI), Y10
-	VMULPD       Y10, Y5, Y9
-	VMOVUPS      32(SI), Y11
-	VFMADD231PD  Y11, Y6, Y9
-	VMOVUPS      64(SI), Y12
-	VFMADD231PD  Y12, Y7, Y9
-	VMOVUPS      96(SI), Y13
-	VFMADD231PD  Y13, Y8, Y9
-	VMULPD       Y9, Y9, Y14
-	VMULPD       Y4, Y9, Y9
-	VADDPD       Y14, Y1, Y1
-	VFMADD231PD  (DI), Y14, Y0
-	VFNMADD231PD Y10, Y9, Y5
-	VFNMADD231PD Y11, Y9, Y6
-	VFNMADD231PD Y12, Y9, Y7
-	VFNMADD231PD Y13, Y9, Y8
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPD       Y10, Y5, Y9
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y6, Y9
-	VMOVUPS      64(SI)(DX*1), Y12
-	VFMADD231PD  Y12, Y7, Y9
-	VMOVUPS      96(SI)(DX*1), Y13
-	VFMADD231PD  Y13, Y8, Y9
-	VMULPD       Y9, Y9, Y14
-	VMULPD       Y4, Y9, Y9
-	VADDPD       Y14, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y14, Y2
-	VFNMADD231PD Y10, Y9, Y5
-	VFNMADD231PD Y11, Y9, Y6
-	VFNMADD231PD Y12, Y9, Y7
-	VFNMADD231PD Y13, Y9, Y8
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
-	VMOVUPS      Y8, 96(BX)
+turn427:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMOVUPS      192(BX), Y13
+	VMOVUPS      224(BX), Y14
+	VMULPD       (SI), Y7, Y5
+	VMULPD       128(SI), Y11, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  160(SI), Y12, Y6
+	VFMADD231PD  64(SI), Y9, Y5
+	VFMADD231PD  192(SI), Y13, Y6
+	VFMADD231PD  96(SI), Y10, Y5
+	VFMADD231PD  224(SI), Y14, Y6
+	VMULPD       Y5, Y5, Y15
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y15, Y1, Y1
+	VFMADD231PD  (DI), Y15, Y0
+	VMULPD       Y6, Y6, Y15
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y15, Y1, Y1
+	VFMADD231PD  32(DI), Y15, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y5, Y9
+	VFNMADD231PD 96(SI), Y5, Y10
+	VFNMADD231PD 128(SI), Y6, Y11
+	VFNMADD231PD 160(SI), Y6, Y12
+	VFNMADD231PD 192(SI), Y6, Y13
+	VFNMADD231PD 224(SI), Y6, Y14
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       128(SI)(DX*1), Y11, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  160(SI)(DX*1), Y12, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y5
+	VFMADD231PD  192(SI)(DX*1), Y13, Y6
+	VFMADD231PD  96(SI)(DX*1), Y10, Y5
+	VFMADD231PD  224(SI)(DX*1), Y14, Y6
+	VMULPD       Y5, Y5, Y15
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y15, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y15, Y2
+	VMULPD       Y6, Y6, Y15
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y15, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y15, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y5, Y10
+	VFNMADD231PD 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PD 160(SI)(DX*1), Y6, Y12
+	VFNMADD231PD 192(SI)(DX*1), Y6, Y13
+	VFNMADD231PD 224(SI)(DX*1), Y6, Y14
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	VMOVUPS      Y13, 192(BX)
+	VMOVUPS      Y14, 224(BX)
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn427
+
+done428:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done430
+
+turn429:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMOVUPS      96(BX), Y9
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VFMADD231PD  64(SI), Y8, Y5
+	VFMADD231PD  96(SI), Y9, Y5
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y10, Y1, Y1
+	VFMADD231PD  (DI), Y10, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VFNMADD231PD 64(SI), Y5, Y8
+	VFNMADD231PD 96(SI), Y5, Y9
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VFMADD231PD  64(SI)(DX*1), Y8, Y5
+	VFMADD231PD  96(SI)(DX*1), Y9, Y5
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y10, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y10, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 96(SI)(DX*1), Y5, Y9
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
+	VMOVUPS      Y9, 96(BX)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
-	DECQ         R8
-	JNZ          repeat312
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000008, 8(SP)
-	ADDQ         $0x00000008, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile309
-	JMP          chosen292
+	SUBQ         $0x00000001, R8
+	JGE          turn429
 
-other308:
-tile313:
+done430:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile421
+	JMP     chosen386
+
+other420:
+tile431:
 	CMPQ 40(SP), $0x00000001
-	JNE  other315
+	JNE  other433
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until316:
+until434:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8219,7 +10294,7 @@ until316:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat317:
+repeat435:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -8233,7 +10308,7 @@ repeat317:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat317
+	JNZ          repeat435
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -8323,7 +10398,7 @@ repeat317:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat318:
+repeat436:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -8338,21 +10413,21 @@ repeat318:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat318
+	JNZ          repeat436
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until316
-	JMP          chosen314
+	JLT          until434
+	JMP          chosen432
 
-other315:
+other433:
 	CMPQ 40(SP), $0x00000002
-	JNE  other319
+	JNE  other437
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until320:
+until438:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8365,7 +10440,7 @@ until320:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat321:
+repeat439:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -8384,7 +10459,7 @@ repeat321:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat321
+	JNZ          repeat439
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -8529,7 +10604,7 @@ repeat321:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat322:
+repeat440:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -8550,19 +10625,19 @@ repeat322:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat322
+	JNZ          repeat440
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until320
-	JMP          chosen314
+	JLT          until438
+	JMP          chosen432
 
-other319:
+other437:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until323:
+until441:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8579,7 +10654,7 @@ until323:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat324:
+repeat442:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -8603,7 +10678,7 @@ repeat324:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat324
+	JNZ          repeat442
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -8803,7 +10878,7 @@ repeat324:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat325:
+repeat443:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -8830,13 +10905,13 @@ repeat325:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat325
+	JNZ          repeat443
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until323
+	JLT          until441
 
-chosen314:
+chosen432:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -8847,10 +10922,10 @@ chosen314:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile313
+	JGT  tile431
 
-chosen292:
-chosen277:
+chosen386:
+chosen371:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -8883,29 +10958,29 @@ TEXT ·weightedSteps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other327
+	JNE      other445
 
-tile328:
+tile446:
 	CMPQ 40(SP), $0x00000001
-	JNE  other330
+	JNE  other448
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until331:
+until449:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat332:
+repeat450:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat332
+	JNZ          repeat450
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -8945,7 +11020,7 @@ repeat332:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat333:
+repeat451:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -8953,28 +11028,28 @@ repeat333:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat333
+	JNZ          repeat451
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until331
-	JMP          chosen329
+	JLT          until449
+	JMP          chosen447
 
-other330:
+other448:
 	CMPQ 40(SP), $0x00000002
-	JNE  other334
+	JNE  other452
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until335:
+until453:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat336:
+repeat454:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -8983,7 +11058,7 @@ repeat336:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat336
+	JNZ          repeat454
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -9058,7 +11133,7 @@ repeat336:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat337:
+repeat455:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -9069,19 +11144,19 @@ repeat337:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat337
+	JNZ          repeat455
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until335
-	JMP          chosen329
+	JLT          until453
+	JMP          chosen447
 
-other334:
+other452:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until338:
+until456:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9089,7 +11164,7 @@ until338:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat339:
+repeat457:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -9100,7 +11175,7 @@ repeat339:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat339
+	JNZ          repeat457
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -9210,7 +11285,7 @@ repeat339:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat340:
+repeat458:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -9224,13 +11299,13 @@ repeat340:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat340
+	JNZ          repeat458
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until338
+	JLT          until456
 
-chosen329:
+chosen447:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -9241,14 +11316,14 @@ chosen329:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile328
-	JMP  chosen326
+	JGT  tile446
+	JMP  chosen444
 
-other327:
+other445:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other342
+	JNE  other460
 
-tile343:
+tile461:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -9268,51 +11343,136 @@ tile343:
 	LEAQ         (R8), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000002, R10
+	JLT          done464
 
-repeat345:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      (SI), Y9
-	VMULPD       Y9, Y6, Y8
-	VMULPD       Y8, Y8, Y10
-	VMULPD       Y4, Y8, Y8
-	VMOVUPS      xc000000000000000<>+0(SB), Y11
-	VFMADD231PD  (DI), Y4, Y11
-	VMULPD       Y4, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VFMADD231PD  (R8)(CX*1), Y10, Y1
-	VMOVUPS      (R8)(CX*1), Y10
-	VSUBPD       (R8), Y10, Y10
-	VMULPD       Y7, Y10, Y10
-	VFMADD231PD  Y5, Y11, Y7
-	VFMADD231PD  (R8)(CX*1), Y11, Y10
-	VADDPD       Y10, Y0, Y0
-	VFNMADD231PD Y9, Y8, Y6
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPD       Y9, Y6, Y8
-	VMULPD       Y8, Y8, Y10
-	VMULPD       Y4, Y8, Y8
-	VMOVUPS      xc000000000000000<>+0(SB), Y11
-	VFMADD231PD  (DI)(CX*1), Y4, Y11
-	VMULPD       Y4, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VFMADD231PD  (R8)(CX*2), Y10, Y3
-	VMOVUPS      (R8)(CX*2), Y10
-	VSUBPD       (R8)(CX*1), Y10, Y10
-	VMULPD       Y7, Y10, Y10
-	VFMADD231PD  Y5, Y11, Y7
-	VFMADD231PD  (R8)(CX*2), Y11, Y10
-	VADDPD       Y10, Y2, Y2
-	VFNMADD231PD Y9, Y8, Y6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, (R9)
+turn463:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      32(R9), Y11
+	VMULPD       (SI), Y8, Y6
+	VMULPD       32(SI), Y10, Y7
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  (DI), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  (R8)(CX*1), Y12, Y1
+	VMOVUPS      (R8)(CX*1), Y12
+	VSUBPD       (R8), Y12, Y12
+	VMULPD       Y9, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y9
+	VFMADD231PD  (R8)(CX*1), Y13, Y12
+	VADDPD       Y12, Y0, Y0
+	VMULPD       Y7, Y7, Y12
+	VMULPD       Y4, Y7, Y7
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  32(DI), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  32(R8)(CX*1), Y12, Y1
+	VMOVUPS      32(R8)(CX*1), Y12
+	VSUBPD       32(R8), Y12, Y12
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
+	VFMADD231PD  32(R8)(CX*1), Y13, Y12
+	VADDPD       Y12, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y8
+	VFNMADD231PD 32(SI), Y7, Y10
+	VMULPD       (SI)(DX*1), Y8, Y6
+	VMULPD       32(SI)(DX*1), Y10, Y7
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  (DI)(CX*1), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  (R8)(CX*2), Y12, Y3
+	VMOVUPS      (R8)(CX*2), Y12
+	VSUBPD       (R8)(CX*1), Y12, Y12
+	VMULPD       Y9, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y9
+	VFMADD231PD  (R8)(CX*2), Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VMULPD       Y7, Y7, Y12
+	VMULPD       Y4, Y7, Y7
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  32(DI)(CX*1), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  32(R8)(CX*2), Y12, Y3
+	VMOVUPS      32(R8)(CX*2), Y12
+	VSUBPD       32(R8)(CX*1), Y12, Y12
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
+	VFMADD231PD  32(R8)(CX*2), Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y8
+	VFNMADD231PD 32(SI)(DX*1), Y7, Y10
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      Y9, (R9)
+	VMOVUPS      Y10, 32(BX)
+	VMOVUPS      Y11, 32(R9)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000002, R10
+	JGE          turn463
+
+done464:
+	ADDQ $0x00000002, R10
+	SUBQ $0x00000001, R10
+	JLT  done466
+
+turn465:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (R9), Y8
+	VMULPD       (SI), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y10
+	VFMADD231PD  (DI), Y4, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  (R8)(CX*1), Y9, Y1
+	VMOVUPS      (R8)(CX*1), Y9
+	VSUBPD       (R8), Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  (R8)(CX*1), Y10, Y9
+	VADDPD       Y9, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y10
+	VFMADD231PD  (DI)(CX*1), Y4, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  (R8)(CX*2), Y9, Y3
+	VMOVUPS      (R8)(CX*2), Y9
+	VSUBPD       (R8)(CX*1), Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  (R8)(CX*2), Y10, Y9
+	VADDPD       Y9, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, (R9)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat345
+	SUBQ         $0x00000001, R10
+	JGE          turn465
+
+done466:
+	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -9338,71 +11498,156 @@ repeat345:
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000002, R10
+	JLT          done468
 
-repeat346:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      (SI), Y9
-	VMULPD       Y9, Y6, Y8
-	VMULPD       Y8, Y8, Y10
-	VMULPD       Y4, Y8, Y8
-	VMOVUPS      xc000000000000000<>+0(SB), Y11
-	VFMADD231PD  (DI), Y4, Y11
-	VMULPD       Y4, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VFMADD231PD  (R8)(CX*1), Y10, Y1
-	VMOVUPS      (R8)(CX*1), Y10
-	VSUBPD       (R8), Y10, Y10
-	VMULPD       Y7, Y10, Y10
-	VFMADD231PD  Y5, Y11, Y7
-	VFMADD231PD  (R8)(CX*1), Y11, Y10
-	VADDPD       Y10, Y0, Y0
-	VFNMADD231PD Y9, Y8, Y6
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPD       Y9, Y6, Y8
-	VMULPD       Y8, Y8, Y10
-	VMULPD       Y4, Y8, Y8
-	VMOVUPS      xc000000000000000<>+0(SB), Y11
-	VFMADD231PD  (DI)(CX*1), Y4, Y11
-	VMULPD       Y4, Y11, Y11
-	VMULPD       Y10, Y11, Y11
-	VFMADD231PD  (R8)(CX*2), Y10, Y3
-	VMOVUPS      (R8)(CX*2), Y10
-	VSUBPD       (R8)(CX*1), Y10, Y10
-	VMULPD       Y7, Y10, Y10
-	VFMADD231PD  Y5, Y11, Y7
-	VFMADD231PD  (R8)(CX*2), Y11, Y10
-	VADDPD       Y10, Y2, Y2
-	VFNMADD231PD Y9, Y8, Y6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, (R9)
+turn467:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      32(R9), Y11
+	VMULPD       (SI), Y8, Y6
+	VMULPD       32(SI), Y10, Y7
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  (DI), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  (R8)(CX*1), Y12, Y1
+	VMOVUPS      (R8)(CX*1), Y12
+	VSUBPD       (R8), Y12, Y12
+	VMULPD       Y9, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y9
+	VFMADD231PD  (R8)(CX*1), Y13, Y12
+	VADDPD       Y12, Y0, Y0
+	VMULPD       Y7, Y7, Y12
+	VMULPD       Y4, Y7, Y7
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  32(DI), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  32(R8)(CX*1), Y12, Y1
+	VMOVUPS      32(R8)(CX*1), Y12
+	VSUBPD       32(R8), Y12, Y12
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
+	VFMADD231PD  32(R8)(CX*1), Y13, Y12
+	VADDPD       Y12, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y8
+	VFNMADD231PD 32(SI), Y7, Y10
+	VMULPD       (SI)(DX*1), Y8, Y6
+	VMULPD       32(SI)(DX*1), Y10, Y7
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  (DI)(CX*1), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  (R8)(CX*2), Y12, Y3
+	VMOVUPS      (R8)(CX*2), Y12
+	VSUBPD       (R8)(CX*1), Y12, Y12
+	VMULPD       Y9, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y9
+	VFMADD231PD  (R8)(CX*2), Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VMULPD       Y7, Y7, Y12
+	VMULPD       Y4, Y7, Y7
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  32(DI)(CX*1), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  32(R8)(CX*2), Y12, Y3
+	VMOVUPS      32(R8)(CX*2), Y12
+	VSUBPD       32(R8)(CX*1), Y12, Y12
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
+	VFMADD231PD  32(R8)(CX*2), Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y8
+	VFNMADD231PD 32(SI)(DX*1), Y7, Y10
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      Y9, (R9)
+	VMOVUPS      Y10, 32(BX)
+	VMOVUPS      Y11, 32(R9)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000002, R10
+	JGE          turn467
+
+done468:
+	ADDQ $0x00000002, R10
+	SUBQ $0x00000001, R10
+	JLT  done470
+
+turn469:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (R9), Y8
+	VMULPD       (SI), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y10
+	VFMADD231PD  (DI), Y4, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  (R8)(CX*1), Y9, Y1
+	VMOVUPS      (R8)(CX*1), Y9
+	VSUBPD       (R8), Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  (R8)(CX*1), Y10, Y9
+	VADDPD       Y9, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y10
+	VFMADD231PD  (DI)(CX*1), Y4, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  (R8)(CX*2), Y9, Y3
+	VMOVUPS      (R8)(CX*2), Y9
+	VSUBPD       (R8)(CX*1), Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  (R8)(CX*2), Y10, Y9
+	VADDPD       Y9, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, (R9)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat346
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000008, 8(SP)
-	ADDQ         $0x00000008, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile343
-	JMP          chosen341
+	SUBQ         $0x00000001, R10
+	JGE          turn469
 
-other342:
+done470:
+	ADDQ    $0x00000001, R10
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile461
+	JMP     chosen459
+
+other460:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other347
+	JNE  other471
 
-tile348:
+tile472:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -9422,59 +11667,60 @@ tile348:
 	LEAQ         (R8), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done475
 
-repeat350:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      (R9), Y8
-	VMOVUPS      (SI), Y10
-	VMULPD       Y10, Y6, Y9
-	VMOVUPS      32(SI), Y11
-	VFMADD231PD  Y11, Y7, Y9
-	VMULPD       Y9, Y9, Y12
-	VMULPD       Y4, Y9, Y9
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  (DI), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  (R8)(CX*1), Y12, Y1
-	VMOVUPS      (R8)(CX*1), Y12
-	VSUBPD       (R8), Y12, Y12
-	VMULPD       Y8, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y8
-	VFMADD231PD  (R8)(CX*1), Y13, Y12
-	VADDPD       Y12, Y0, Y0
-	VFNMADD231PD Y10, Y9, Y6
-	VFNMADD231PD Y11, Y9, Y7
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPD       Y10, Y6, Y9
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y7, Y9
-	VMULPD       Y9, Y9, Y12
-	VMULPD       Y4, Y9, Y9
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  (DI)(CX*1), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  (R8)(CX*2), Y12, Y3
-	VMOVUPS      (R8)(CX*2), Y12
-	VSUBPD       (R8)(CX*1), Y12, Y12
-	VMULPD       Y8, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y8
-	VFMADD231PD  (R8)(CX*2), Y13, Y12
-	VADDPD       Y12, Y2, Y2
-	VFNMADD231PD Y10, Y9, Y6
-	VFNMADD231PD Y11, Y9, Y7
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, (R9)
+turn474:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      (R9), Y9
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VMULPD       Y6, Y6, Y10
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y11
+	VFMADD231PD  (DI), Y4, Y11
+	VMULPD       Y4, Y11, Y11
+	VMULPD       Y10, Y11, Y11
+	VFMADD231PD  (R8)(CX*1), Y10, Y1
+	VMOVUPS      (R8)(CX*1), Y10
+	VSUBPD       (R8), Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y5, Y11, Y9
+	VFMADD231PD  (R8)(CX*1), Y11, Y10
+	VADDPD       Y10, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VMULPD       Y6, Y6, Y10
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y11
+	VFMADD231PD  (DI)(CX*1), Y4, Y11
+	VMULPD       Y4, Y11, Y11
+	VMULPD       Y10, Y11, Y11
+	VFMADD231PD  (R8)(CX*2), Y10, Y3
+	VMOVUPS      (R8)(CX*2), Y10
+	VSUBPD       (R8)(CX*1), Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y5, Y11, Y9
+	VFMADD231PD  (R8)(CX*2), Y11, Y10
+	VADDPD       Y10, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, (R9)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat350
+	SUBQ         $0x00000001, R10
+	JGE          turn474
+
+done475:
+	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -9500,79 +11746,80 @@ repeat350:
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done477
 
-repeat351:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      (R9), Y8
-	VMOVUPS      (SI), Y10
-	VMULPD       Y10, Y6, Y9
-	VMOVUPS      32(SI), Y11
-	VFMADD231PD  Y11, Y7, Y9
-	VMULPD       Y9, Y9, Y12
-	VMULPD       Y4, Y9, Y9
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  (DI), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  (R8)(CX*1), Y12, Y1
-	VMOVUPS      (R8)(CX*1), Y12
-	VSUBPD       (R8), Y12, Y12
-	VMULPD       Y8, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y8
-	VFMADD231PD  (R8)(CX*1), Y13, Y12
-	VADDPD       Y12, Y0, Y0
-	VFNMADD231PD Y10, Y9, Y6
-	VFNMADD231PD Y11, Y9, Y7
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPD       Y10, Y6, Y9
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y7, Y9
-	VMULPD       Y9, Y9, Y12
-	VMULPD       Y4, Y9, Y9
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  (DI)(CX*1), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  (R8)(CX*2), Y12, Y3
-	VMOVUPS      (R8)(CX*2), Y12
-	VSUBPD       (R8)(CX*1), Y12, Y12
-	VMULPD       Y8, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y8
-	VFMADD231PD  (R8)(CX*2), Y13, Y12
-	VADDPD       Y12, Y2, Y2
-	VFNMADD231PD Y10, Y9, Y6
-	VFNMADD231PD Y11, Y9, Y7
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, (R9)
+turn476:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      (R9), Y9
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VMULPD       Y6, Y6, Y10
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y11
+	VFMADD231PD  (DI), Y4, Y11
+	VMULPD       Y4, Y11, Y11
+	VMULPD       Y10, Y11, Y11
+	VFMADD231PD  (R8)(CX*1), Y10, Y1
+	VMOVUPS      (R8)(CX*1), Y10
+	VSUBPD       (R8), Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y5, Y11, Y9
+	VFMADD231PD  (R8)(CX*1), Y11, Y10
+	VADDPD       Y10, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VMULPD       Y6, Y6, Y10
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y11
+	VFMADD231PD  (DI)(CX*1), Y4, Y11
+	VMULPD       Y4, Y11, Y11
+	VMULPD       Y10, Y11, Y11
+	VFMADD231PD  (R8)(CX*2), Y10, Y3
+	VMOVUPS      (R8)(CX*2), Y10
+	VSUBPD       (R8)(CX*1), Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  Y5, Y11, Y9
+	VFMADD231PD  (R8)(CX*2), Y11, Y10
+	VADDPD       Y10, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, (R9)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat351
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000008, 8(SP)
-	ADDQ         $0x00000008, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile348
-	JMP          chosen341
+	SUBQ         $0x00000001, R10
+	JGE          turn476
 
-other347:
+done477:
+	ADDQ    $0x00000001, R10
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile472
+	JMP     chosen459
+
+other471:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other352
+	JNE  other478
 
-tile353:
+tile479:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -9592,17 +11839,19 @@ tile353:
 	LEAQ         (R8), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done482
 
-repeat355:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMOVUPS      (R9), Y9
-	VMULPD       (SI), Y6, Y10
-	VFMADD231PD  32(SI), Y7, Y10
-	VFMADD231PD  64(SI), Y8, Y10
-	VMULPD       Y10, Y10, Y11
-	VMULPD       Y4, Y10, Y10
+turn481:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      (R9), Y10
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VFMADD231PD  64(SI), Y9, Y6
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
 	VMOVUPS      xc000000000000000<>+0(SB), Y12
 	VFMADD231PD  (DI), Y4, Y12
 	VMULPD       Y4, Y12, Y12
@@ -9610,18 +11859,18 @@ repeat355:
 	VFMADD231PD  (R8)(CX*1), Y11, Y1
 	VMOVUPS      (R8)(CX*1), Y11
 	VSUBPD       (R8), Y11, Y11
-	VMULPD       Y9, Y11, Y11
-	VFMADD231PD  Y5, Y12, Y9
+	VMULPD       Y10, Y11, Y11
+	VFMADD231PD  Y5, Y12, Y10
 	VFMADD231PD  (R8)(CX*1), Y12, Y11
 	VADDPD       Y11, Y0, Y0
-	VFNMADD231PD (SI), Y10, Y6
-	VFNMADD231PD 32(SI), Y10, Y7
-	VFNMADD231PD 64(SI), Y10, Y8
-	VMULPD       (SI)(DX*1), Y6, Y10
-	VFMADD231PD  32(SI)(DX*1), Y7, Y10
-	VFMADD231PD  64(SI)(DX*1), Y8, Y10
-	VMULPD       Y10, Y10, Y11
-	VMULPD       Y4, Y10, Y10
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y6
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
 	VMOVUPS      xc000000000000000<>+0(SB), Y12
 	VFMADD231PD  (DI)(CX*1), Y4, Y12
 	VMULPD       Y4, Y12, Y12
@@ -9629,24 +11878,27 @@ repeat355:
 	VFMADD231PD  (R8)(CX*2), Y11, Y3
 	VMOVUPS      (R8)(CX*2), Y11
 	VSUBPD       (R8)(CX*1), Y11, Y11
-	VMULPD       Y9, Y11, Y11
-	VFMADD231PD  Y5, Y12, Y9
+	VMULPD       Y10, Y11, Y11
+	VFMADD231PD  Y5, Y12, Y10
 	VFMADD231PD  (R8)(CX*2), Y12, Y11
 	VADDPD       Y11, Y2, Y2
-	VFNMADD231PD (SI)(DX*1), Y10, Y6
-	VFNMADD231PD 32(SI)(DX*1), Y10, Y7
-	VFNMADD231PD 64(SI)(DX*1), Y10, Y8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, (R9)
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, (R9)
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat355
+	SUBQ         $0x00000001, R10
+	JGE          turn481
+
+done482:
+	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -9672,17 +11924,19 @@ repeat355:
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done484
 
-repeat356:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMOVUPS      (R9), Y9
-	VMULPD       (SI), Y6, Y10
-	VFMADD231PD  32(SI), Y7, Y10
-	VFMADD231PD  64(SI), Y8, Y10
-	VMULPD       Y10, Y10, Y11
-	VMULPD       Y4, Y10, Y10
+turn483:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      (R9), Y10
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VFMADD231PD  64(SI), Y9, Y6
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
 	VMOVUPS      xc000000000000000<>+0(SB), Y12
 	VFMADD231PD  (DI), Y4, Y12
 	VMULPD       Y4, Y12, Y12
@@ -9690,18 +11944,18 @@ repeat356:
 	VFMADD231PD  (R8)(CX*1), Y11, Y1
 	VMOVUPS      (R8)(CX*1), Y11
 	VSUBPD       (R8), Y11, Y11
-	VMULPD       Y9, Y11, Y11
-	VFMADD231PD  Y5, Y12, Y9
+	VMULPD       Y10, Y11, Y11
+	VFMADD231PD  Y5, Y12, Y10
 	VFMADD231PD  (R8)(CX*1), Y12, Y11
 	VADDPD       Y11, Y0, Y0
-	VFNMADD231PD (SI), Y10, Y6
-	VFNMADD231PD 32(SI), Y10, Y7
-	VFNMADD231PD 64(SI), Y10, Y8
-	VMULPD       (SI)(DX*1), Y6, Y10
-	VFMADD231PD  32(SI)(DX*1), Y7, Y10
-	VFMADD231PD  64(SI)(DX*1), Y8, Y10
-	VMULPD       Y10, Y10, Y11
-	VMULPD       Y4, Y10, Y10
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y6
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
 	VMOVUPS      xc000000000000000<>+0(SB), Y12
 	VFMADD231PD  (DI)(CX*1), Y4, Y12
 	VMULPD       Y4, Y12, Y12
@@ -9709,44 +11963,47 @@ repeat356:
 	VFMADD231PD  (R8)(CX*2), Y11, Y3
 	VMOVUPS      (R8)(CX*2), Y11
 	VSUBPD       (R8)(CX*1), Y11, Y11
-	VMULPD       Y9, Y11, Y11
-	VFMADD231PD  Y5, Y12, Y9
+	VMULPD       Y10, Y11, Y11
+	VFMADD231PD  Y5, Y12, Y10
 	VFMADD231PD  (R8)(CX*2), Y12, Y11
 	VADDPD       Y11, Y2, Y2
-	VFNMADD231PD (SI)(DX*1), Y10, Y6
-	VFNMADD231PD 32(SI)(DX*1), Y10, Y7
-	VFNMADD231PD 64(SI)(DX*1), Y10, Y8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, (R9)
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, (R9)
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat356
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000008, 8(SP)
-	ADDQ         $0x00000008, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile353
-	JMP          chosen341
+	SUBQ         $0x00000001, R10
+	JGE          turn483
 
-other352:
+done484:
+	ADDQ    $0x00000001, R10
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile479
+	JMP     chosen459
+
+other478:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other357
+	JNE  other485
 
-tile358:
+tile486:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -9766,19 +12023,21 @@ tile358:
 	LEAQ         (R8), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done489
 
-repeat360:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMOVUPS      96(BX), Y9
-	VMOVUPS      (R9), Y10
-	VMULPD       (SI), Y6, Y11
-	VFMADD231PD  32(SI), Y7, Y11
-	VFMADD231PD  64(SI), Y8, Y11
-	VFMADD231PD  96(SI), Y9, Y11
-	VMULPD       Y11, Y11, Y12
-	VMULPD       Y4, Y11, Y11
+turn488:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      (R9), Y11
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VFMADD231PD  64(SI), Y9, Y6
+	VFMADD231PD  96(SI), Y10, Y6
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
 	VMOVUPS      xc000000000000000<>+0(SB), Y13
 	VFMADD231PD  (DI), Y4, Y13
 	VMULPD       Y4, Y13, Y13
@@ -9786,20 +12045,20 @@ repeat360:
 	VFMADD231PD  (R8)(CX*1), Y12, Y1
 	VMOVUPS      (R8)(CX*1), Y12
 	VSUBPD       (R8), Y12, Y12
-	VMULPD       Y10, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y10
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
 	VFMADD231PD  (R8)(CX*1), Y13, Y12
 	VADDPD       Y12, Y0, Y0
-	VFNMADD231PD (SI), Y11, Y6
-	VFNMADD231PD 32(SI), Y11, Y7
-	VFNMADD231PD 64(SI), Y11, Y8
-	VFNMADD231PD 96(SI), Y11, Y9
-	VMULPD       (SI)(DX*1), Y6, Y11
-	VFMADD231PD  32(SI)(DX*1), Y7, Y11
-	VFMADD231PD  64(SI)(DX*1), Y8, Y11
-	VFMADD231PD  96(SI)(DX*1), Y9, Y11
-	VMULPD       Y11, Y11, Y12
-	VMULPD       Y4, Y11, Y11
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y6
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
 	VMOVUPS      xc000000000000000<>+0(SB), Y13
 	VFMADD231PD  (DI)(CX*1), Y4, Y13
 	VMULPD       Y4, Y13, Y13
@@ -9807,26 +12066,29 @@ repeat360:
 	VFMADD231PD  (R8)(CX*2), Y12, Y3
 	VMOVUPS      (R8)(CX*2), Y12
 	VSUBPD       (R8)(CX*1), Y12, Y12
-	VMULPD       Y10, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y10
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
 	VFMADD231PD  (R8)(CX*2), Y13, Y12
 	VADDPD       Y12, Y2, Y2
-	VFNMADD231PD (SI)(DX*1), Y11, Y6
-	VFNMADD231PD 32(SI)(DX*1), Y11, Y7
-	VFNMADD231PD 64(SI)(DX*1), Y11, Y8
-	VFNMADD231PD 96(SI)(DX*1), Y11, Y9
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, 96(BX)
-	VMOVUPS      Y10, (R9)
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, (R9)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat360
+	SUBQ         $0x00000001, R10
+	JGE          turn488
+
+done489:
+	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -9852,19 +12114,21 @@ repeat360:
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000001, R10
+	JLT          done491
 
-repeat361:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMOVUPS      96(BX), Y9
-	VMOVUPS      (R9), Y10
-	VMULPD       (SI), Y6, Y11
-	VFMADD231PD  32(SI), Y7, Y11
-	VFMADD231PD  64(SI), Y8, Y11
-	VFMADD231PD  96(SI), Y9, Y11
-	VMULPD       Y11, Y11, Y12
-	VMULPD       Y4, Y11, Y11
+turn490:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      (R9), Y11
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VFMADD231PD  64(SI), Y9, Y6
+	VFMADD231PD  96(SI), Y10, Y6
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
 	VMOVUPS      xc000000000000000<>+0(SB), Y13
 	VFMADD231PD  (DI), Y4, Y13
 	VMULPD       Y4, Y13, Y13
@@ -9872,20 +12136,20 @@ repeat361:
 	VFMADD231PD  (R8)(CX*1), Y12, Y1
 	VMOVUPS      (R8)(CX*1), Y12
 	VSUBPD       (R8), Y12, Y12
-	VMULPD       Y10, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y10
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
 	VFMADD231PD  (R8)(CX*1), Y13, Y12
 	VADDPD       Y12, Y0, Y0
-	VFNMADD231PD (SI), Y11, Y6
-	VFNMADD231PD 32(SI), Y11, Y7
-	VFNMADD231PD 64(SI), Y11, Y8
-	VFNMADD231PD 96(SI), Y11, Y9
-	VMULPD       (SI)(DX*1), Y6, Y11
-	VFMADD231PD  32(SI)(DX*1), Y7, Y11
-	VFMADD231PD  64(SI)(DX*1), Y8, Y11
-	VFMADD231PD  96(SI)(DX*1), Y9, Y11
-	VMULPD       Y11, Y11, Y12
-	VMULPD       Y4, Y11, Y11
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y6
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
 	VMOVUPS      xc000000000000000<>+0(SB), Y13
 	VFMADD231PD  (DI)(CX*1), Y4, Y13
 	VMULPD       Y4, Y13, Y13
@@ -9893,50 +12157,53 @@ repeat361:
 	VFMADD231PD  (R8)(CX*2), Y12, Y3
 	VMOVUPS      (R8)(CX*2), Y12
 	VSUBPD       (R8)(CX*1), Y12, Y12
-	VMULPD       Y10, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y10
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
 	VFMADD231PD  (R8)(CX*2), Y13, Y12
 	VADDPD       Y12, Y2, Y2
-	VFNMADD231PD (SI)(DX*1), Y11, Y6
-	VFNMADD231PD 32(SI)(DX*1), Y11, Y7
-	VFNMADD231PD 64(SI)(DX*1), Y11, Y8
-	VFNMADD231PD 96(SI)(DX*1), Y11, Y9
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, 96(BX)
-	VMOVUPS      Y10, (R9)
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, (R9)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
-	DECQ         R10
-	JNZ          repeat361
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, 128(BX)
-	VMOVUPS      Y1, 160(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 192(BX)
-	VMOVUPS      Y3, 224(BX)
-	ADDQ         AX, (SP)
-	ADDQ         CX, 24(SP)
-	ADDQ         $0x00000008, 8(SP)
-	ADDQ         $0x00000008, 16(SP)
-	ADDQ         $0x00000100, 32(SP)
-	SUBQ         $0x00000001, 40(SP)
-	JGT          tile358
-	JMP          chosen341
+	SUBQ         $0x00000001, R10
+	JGE          turn490
 
-other357:
-tile362:
+done491:
+	ADDQ    $0x00000001, R10
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile486
+	JMP     chosen459
+
+other485:
+tile492:
 	CMPQ 40(SP), $0x00000001
-	JNE  other364
+	JNE  other494
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until365:
+until495:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9945,7 +12212,7 @@ until365:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat366:
+repeat496:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -9959,7 +12226,7 @@ repeat366:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat366
+	JNZ          repeat496
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -10145,7 +12412,7 @@ repeat366:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat367:
+repeat497:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -10160,21 +12427,21 @@ repeat367:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat367
+	JNZ          repeat497
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until365
-	JMP          chosen363
+	JLT          until495
+	JMP          chosen493
 
-other364:
+other494:
 	CMPQ 40(SP), $0x00000002
-	JNE  other368
+	JNE  other498
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until369:
+until499:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10187,7 +12454,7 @@ until369:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat370:
+repeat500:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -10206,7 +12473,7 @@ repeat370:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat370
+	JNZ          repeat500
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -10543,7 +12810,7 @@ repeat370:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat371:
+repeat501:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -10564,19 +12831,19 @@ repeat371:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat371
+	JNZ          repeat501
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until369
-	JMP          chosen363
+	JLT          until499
+	JMP          chosen493
 
-other368:
+other498:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until372:
+until502:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10593,7 +12860,7 @@ until372:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat373:
+repeat503:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -10617,7 +12884,7 @@ repeat373:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat373
+	JNZ          repeat503
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -11105,7 +13372,7 @@ repeat373:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat374:
+repeat504:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -11132,13 +13399,13 @@ repeat374:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat374
+	JNZ          repeat504
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until372
+	JLT          until502
 
-chosen363:
+chosen493:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -11149,10 +13416,10 @@ chosen363:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile362
+	JGT  tile492
 
-chosen341:
-chosen326:
+chosen459:
+chosen444:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -11162,6 +13429,242 @@ DATA xc000000000000000<>+8(SB)/8, $0xc000000000000000
 DATA xc000000000000000<>+16(SB)/8, $0xc000000000000000
 DATA xc000000000000000<>+24(SB)/8, $0xc000000000000000
 GLOBL xc000000000000000<>(SB), RODATA|NOPTR, $32
+
+// func planeSteps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+// Requires: AVX, FMA3
+TEXT ·planeSteps64(SB), NOSPLIT, $56-256
+	MOVQ     stride+24(FP), AX
+	IMUL3Q   $0x00000008, AX, AX
+	MOVQ     packs+240(FP), CX
+	SHLQ     $0x05, CX
+	MOVQ     eta_base+0(FP), DX
+	MOVQ     DX, (SP)
+	MOVQ     alphas_base+32(FP), DX
+	MOVQ     DX, 8(SP)
+	MOVQ     shares_base+56(FP), DX
+	MOVQ     DX, 16(SP)
+	MOVQ     exposures_base+80(FP), DX
+	MOVQ     DX, 24(SP)
+	MOVQ     sums_base+176(FP), DX
+	MOVQ     DX, 32(SP)
+	MOVQ     alphas_len+40(FP), DX
+	MOVQ     DX, 40(SP)
+	MOVQ     packs+240(FP), DX
+	SHLQ     $0x05, DX
+	SHLQ     $0x01, DX
+	VSTMXCSR 48(SP)
+	MOVL     48(SP), BX
+	ORL      $0x00008040, BX
+	MOVL     BX, 52(SP)
+	VLDMXCSR 52(SP)
+
+tile505:
+	MOVQ         32(SP), BX
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      64(BX), Y2
+	VMOVUPS      96(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSD (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI), DI
+	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done508
+
+turn507:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPD       (SI), Y7, Y5
+	VMULPD       64(SI), Y9, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  96(SI), Y10, Y6
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  Y7, Y7, Y0
+	VFMADD231PD  Y8, Y8, Y1
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y9, Y9, Y0
+	VFMADD231PD  Y10, Y10, Y1
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       64(SI)(DX*1), Y9, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  Y7, Y7, Y2
+	VFMADD231PD  Y8, Y8, Y3
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y9, Y9, Y2
+	VFMADD231PD  Y10, Y10, Y3
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn507
+
+done508:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done510
+
+turn509:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y0
+	VFMADD231PD  Y7, Y7, Y1
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y2
+	VFMADD231PD  Y7, Y7, Y3
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000001, R8
+	JGE          turn509
+
+done510:
+	ADDQ         $0x00000001, R8
+	MOVQ         32(SP), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	MOVQ         32(SP), BX
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	MOVQ         32(SP), BX
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      160(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      192(BX), Y2
+	VMOVUPS      224(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSD (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI)(DX*2), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI)(CX*2), DI
+	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done512
+
+turn511:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPD       (SI), Y7, Y5
+	VMULPD       64(SI), Y9, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  96(SI), Y10, Y6
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  Y7, Y7, Y0
+	VFMADD231PD  Y8, Y8, Y1
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y9, Y9, Y0
+	VFMADD231PD  Y10, Y10, Y1
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       64(SI)(DX*1), Y9, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  Y7, Y7, Y2
+	VFMADD231PD  Y8, Y8, Y3
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  Y9, Y9, Y2
+	VFMADD231PD  Y10, Y10, Y3
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn511
+
+done512:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done514
+
+turn513:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y0
+	VFMADD231PD  Y7, Y7, Y1
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  Y6, Y6, Y2
+	VFMADD231PD  Y7, Y7, Y3
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000001, R8
+	JGE          turn513
+
+done514:
+	ADDQ     $0x00000001, R8
+	MOVQ     32(SP), BX
+	VMOVUPS  Y0, 128(BX)
+	VMOVUPS  Y1, 160(BX)
+	MOVQ     32(SP), BX
+	VMOVUPS  Y2, 192(BX)
+	VMOVUPS  Y3, 224(BX)
+	ADDQ     AX, (SP)
+	ADDQ     CX, 24(SP)
+	ADDQ     $0x00000008, 8(SP)
+	ADDQ     $0x00000008, 16(SP)
+	ADDQ     $0x00000100, 32(SP)
+	SUBQ     $0x00000001, 40(SP)
+	JGT      tile505
+	VLDMXCSR 48(SP)
+	VZEROUPPER
+	RET
 
 // func products64(out []float64, x []float64, dim int, packs int)
 // Requires: AVX, FMA3
@@ -11175,7 +13678,7 @@ TEXT ·products64(SB), NOSPLIT, $0-64
 	IMULQ packs+56(FP), BX
 	MOVQ  packs+56(FP), SI
 
-repeat375:
+repeat515:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11188,7 +13691,7 @@ repeat375:
 	VXORPS Y9, Y9, Y9
 	MOVQ   dim+48(FP), DI
 
-repeat376:
+repeat516:
 	VMOVUPS     (CX), Y10
 	VFMADD231PD Y10, Y10, Y0
 	VMOVUPS     (CX)(BX*1), Y11
@@ -11206,7 +13709,7 @@ repeat376:
 	VFMADD231PD Y13, Y13, Y3
 	ADDQ        $0x00000020, CX
 	DECQ        DI
-	JNZ         repeat376
+	JNZ         repeat516
 	MOVQ        AX, DI
 	VMOVUPS     Y0, (DI)
 	ADDQ        DX, DI
@@ -11230,7 +13733,7 @@ repeat376:
 	ADDQ        DX, DI
 	ADDQ        $0x00000020, AX
 	DECQ        SI
-	JNZ         repeat375
+	JNZ         repeat515
 	VZEROUPPER
 	RET
 
@@ -11261,22 +13764,22 @@ TEXT ·batchStep64(SB), NOSPLIT, $272-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile377:
+tile517:
 	CMPQ 40(SP), $0x00000001
-	JNE  other379
+	JNE  other519
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until380:
+until520:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, 56(SP)
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 88(SP)
+	SUBQ    $0x00000004, 88(SP)
+	JLT     done522
 
-rows381:
-	CMPQ   88(SP), $0x00000004
-	JLT    done382
+turn521:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11285,7 +13788,7 @@ rows381:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat383:
+repeat523:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -11299,7 +13802,7 @@ repeat383:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat383
+	JNZ         repeat523
 	VMOVUPS     56(SP), Y4
 	VFMADD231PD Y0, Y0, Y4
 	VFMADD231PD Y1, Y1, Y4
@@ -11308,7 +13811,7 @@ repeat383:
 	VMOVUPS     Y4, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean384
+	JEQ         clean524
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -11320,13 +13823,13 @@ repeat383:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PD Y5, Y4, Y3
 
-clean384:
+clean524:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat385:
+repeat525:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R10), Y5
 	VFMADD231PD Y5, Y0, Y4
@@ -11342,22 +13845,24 @@ repeat385:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat385
+	JNZ         repeat525
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 88(SP)
-	JMP         rows381
+	JGE         turn521
 
-done382:
-rows386:
-	CMPQ   88(SP), $0x00000002
-	JLT    done387
+done522:
+	ADDQ $0x00000004, 88(SP)
+	SUBQ $0x00000002, 88(SP)
+	JLT  done527
+
+turn526:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat388:
+repeat528:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -11366,27 +13871,27 @@ repeat388:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat388
+	JNZ         repeat528
 	VMOVUPS     56(SP), Y2
 	VFMADD231PD Y0, Y0, Y2
 	VFMADD231PD Y1, Y1, Y2
 	VMOVUPS     Y2, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean389
+	JEQ         clean529
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PD Y3, Y2, Y1
 
-clean389:
+clean529:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat390:
+repeat530:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y3, Y0, Y2
@@ -11397,45 +13902,47 @@ repeat390:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat390
+	JNZ         repeat530
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 88(SP)
-	JMP         rows386
+	JGE         turn526
 
-done387:
-rows391:
-	CMPQ   88(SP), $0x00000001
-	JLT    done392
+done527:
+	ADDQ $0x00000002, 88(SP)
+	SUBQ $0x00000001, 88(SP)
+	JLT  done532
+
+turn531:
 	VXORPS Y0, Y0, Y0
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat393:
+repeat533:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat393
+	JNZ         repeat533
 	VMOVUPS     56(SP), Y1
 	VFMADD231PD Y0, Y0, Y1
 	VMOVUPS     Y1, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean394
+	JEQ         clean534
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 
-clean394:
+clean534:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat395:
+repeat535:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -11444,12 +13951,13 @@ repeat395:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat395
+	JNZ         repeat535
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 88(SP)
-	JMP         rows391
+	JGE         turn531
 
-done392:
+done532:
+	ADDQ         $0x00000001, 88(SP)
 	VXORPS       Y0, Y0, Y0
 	MOVQ         gradient_base+200(FP), R8
 	MOVQ         8(SP), R9
@@ -11458,7 +13966,7 @@ done392:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat396:
+repeat536:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      (R9), Y3
 	VXORPS       Y4, Y4, Y4
@@ -11472,7 +13980,7 @@ repeat396:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat396
+	JNZ          repeat536
 	MOVQ         32(SP), R8
 	VMOVUPS      56(SP), Y1
 	VMOVUPS      32(R8), Y2
@@ -11503,27 +14011,27 @@ repeat396:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until380
-	JMP          chosen378
+	JLT          until520
+	JMP          chosen518
 
-other379:
+other519:
 	CMPQ 40(SP), $0x00000002
-	JNE  other397
+	JNE  other537
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until398:
+until538:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VMOVUPS Y0, 96(SP)
 	VMOVUPS Y1, 128(SP)
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 160(SP)
+	SUBQ    $0x00000004, 160(SP)
+	JLT     done540
 
-rows399:
-	CMPQ   160(SP), $0x00000004
-	JLT    done400
+turn539:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11536,7 +14044,7 @@ rows399:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat401:
+repeat541:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -11555,7 +14063,7 @@ repeat401:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat401
+	JNZ         repeat541
 	VMOVUPS     96(SP), Y8
 	VFMADD231PD Y0, Y0, Y8
 	VFMADD231PD Y1, Y1, Y8
@@ -11570,7 +14078,7 @@ repeat401:
 	VMOVUPS     Y8, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean402
+	JEQ         clean542
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -11587,13 +14095,13 @@ repeat401:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-clean402:
+clean542:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat403:
+repeat543:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     32(R8), Y9
 	VMOVUPS     (R10), Y10
@@ -11615,15 +14123,17 @@ repeat403:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat403
+	JNZ         repeat543
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 160(SP)
-	JMP         rows399
+	JGE         turn539
 
-done400:
-rows404:
-	CMPQ   160(SP), $0x00000002
-	JLT    done405
+done540:
+	ADDQ $0x00000004, 160(SP)
+	SUBQ $0x00000002, 160(SP)
+	JLT  done545
+
+turn544:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11632,7 +14142,7 @@ rows404:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat406:
+repeat546:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -11644,7 +14154,7 @@ repeat406:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat406
+	JNZ         repeat546
 	VMOVUPS     96(SP), Y4
 	VFMADD231PD Y0, Y0, Y4
 	VFMADD231PD Y1, Y1, Y4
@@ -11655,7 +14165,7 @@ repeat406:
 	VMOVUPS     Y4, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean407
+	JEQ         clean547
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -11665,13 +14175,13 @@ repeat406:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 
-clean407:
+clean547:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat408:
+repeat548:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     32(R8), Y5
 	VMOVUPS     (R10), Y6
@@ -11686,22 +14196,24 @@ repeat408:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat408
+	JNZ         repeat548
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 160(SP)
-	JMP         rows404
+	JGE         turn544
 
-done405:
-rows409:
-	CMPQ   160(SP), $0x00000001
-	JLT    done410
+done545:
+	ADDQ $0x00000002, 160(SP)
+	SUBQ $0x00000001, 160(SP)
+	JLT  done550
+
+turn549:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat411:
+repeat551:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
@@ -11710,7 +14222,7 @@ repeat411:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat411
+	JNZ         repeat551
 	VMOVUPS     96(SP), Y2
 	VFMADD231PD Y0, Y0, Y2
 	VMOVUPS     Y2, 96(SP)
@@ -11719,20 +14231,20 @@ repeat411:
 	VMOVUPS     Y2, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean412
+	JEQ         clean552
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 
-clean412:
+clean552:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat413:
+repeat553:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     32(R8), Y3
 	VMOVUPS     (R10), Y4
@@ -11744,12 +14256,13 @@ repeat413:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat413
+	JNZ         repeat553
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 160(SP)
-	JMP         rows409
+	JGE         turn549
 
-done410:
+done550:
+	ADDQ         $0x00000001, 160(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	MOVQ         gradient_base+200(FP), R8
@@ -11761,7 +14274,7 @@ done410:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat414:
+repeat554:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VXORPS       Y6, Y6, Y6
@@ -11784,7 +14297,7 @@ repeat414:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat414
+	JNZ          repeat554
 	MOVQ         32(SP), R8
 	VMOVUPS      96(SP), Y2
 	VMOVUPS      32(R8), Y3
@@ -11842,15 +14355,15 @@ repeat414:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until398
-	JMP          chosen378
+	JLT          until538
+	JMP          chosen518
 
-other397:
+other537:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until415:
+until555:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -11859,10 +14372,10 @@ until415:
 	VMOVUPS Y2, 232(SP)
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 264(SP)
+	SUBQ    $0x00000004, 264(SP)
+	JLT     done557
 
-rows416:
-	CMPQ   264(SP), $0x00000004
-	JLT    done417
+turn556:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11879,7 +14392,7 @@ rows416:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat418:
+repeat558:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -11903,7 +14416,7 @@ repeat418:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat418
+	JNZ         repeat558
 	VMOVUPS     168(SP), Y12
 	VFMADD231PD Y0, Y0, Y12
 	VFMADD231PD Y1, Y1, Y12
@@ -11924,7 +14437,7 @@ repeat418:
 	VMOVUPS     Y12, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean419
+	JEQ         clean559
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -11946,13 +14459,13 @@ repeat418:
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
 
-clean419:
+clean559:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat420:
+repeat560:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     32(R8), Y13
 	VMOVUPS     64(R8), Y14
@@ -11980,15 +14493,17 @@ repeat420:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat420
+	JNZ         repeat560
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 264(SP)
-	JMP         rows416
+	JGE         turn556
 
-done417:
-rows421:
-	CMPQ   264(SP), $0x00000002
-	JLT    done422
+done557:
+	ADDQ $0x00000004, 264(SP)
+	SUBQ $0x00000002, 264(SP)
+	JLT  done562
+
+turn561:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11999,7 +14514,7 @@ rows421:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat423:
+repeat563:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -12014,7 +14529,7 @@ repeat423:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat423
+	JNZ         repeat563
 	VMOVUPS     168(SP), Y6
 	VFMADD231PD Y0, Y0, Y6
 	VFMADD231PD Y1, Y1, Y6
@@ -12029,7 +14544,7 @@ repeat423:
 	VMOVUPS     Y6, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean424
+	JEQ         clean564
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -12042,13 +14557,13 @@ repeat423:
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y5
 
-clean424:
+clean564:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat425:
+repeat565:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     32(R8), Y7
 	VMOVUPS     64(R8), Y8
@@ -12067,15 +14582,17 @@ repeat425:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat425
+	JNZ         repeat565
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 264(SP)
-	JMP         rows421
+	JGE         turn561
 
-done422:
-rows426:
-	CMPQ   264(SP), $0x00000001
-	JLT    done427
+done562:
+	ADDQ $0x00000002, 264(SP)
+	SUBQ $0x00000001, 264(SP)
+	JLT  done567
+
+turn566:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12083,7 +14600,7 @@ rows426:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat428:
+repeat568:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -12094,7 +14611,7 @@ repeat428:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat428
+	JNZ         repeat568
 	VMOVUPS     168(SP), Y3
 	VFMADD231PD Y0, Y0, Y3
 	VMOVUPS     Y3, 168(SP)
@@ -12106,7 +14623,7 @@ repeat428:
 	VMOVUPS     Y3, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean429
+	JEQ         clean569
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -12115,13 +14632,13 @@ repeat428:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y2
 
-clean429:
+clean569:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat430:
+repeat570:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     32(R8), Y4
 	VMOVUPS     64(R8), Y5
@@ -12136,12 +14653,13 @@ repeat430:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat430
+	JNZ         repeat570
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 264(SP)
-	JMP         rows426
+	JGE         turn566
 
-done427:
+done567:
+	ADDQ         $0x00000001, 264(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -12156,7 +14674,7 @@ done427:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat431:
+repeat571:
 	VMOVUPS      (R8), Y6
 	VMOVUPS      (R9), Y7
 	VXORPS       Y8, Y8, Y8
@@ -12188,7 +14706,7 @@ repeat431:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat431
+	JNZ          repeat571
 	MOVQ         32(SP), R8
 	VMOVUPS      168(SP), Y3
 	VMOVUPS      32(R8), Y4
@@ -12273,9 +14791,9 @@ repeat431:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until415
+	JLT          until555
 
-chosen378:
+chosen518:
 	ADDQ     AX, (SP)
 	ADDQ     CX, 24(SP)
 	ADDQ     AX, (SP)
@@ -12286,7 +14804,7 @@ chosen378:
 	ADDQ     $0x00000018, 16(SP)
 	ADDQ     $0x00000300, 32(SP)
 	SUBQ     $0x00000003, 40(SP)
-	JGT      tile377
+	JGT      tile517
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -12310,9 +14828,9 @@ TEXT ·dots64(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile432:
+tile572:
 	CMPQ   R9, $0x00000001
-	JNE    other434
+	JNE    other574
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*8), R11
@@ -12322,7 +14840,7 @@ tile432:
 	VXORPS Y3, Y3, Y3
 	XORQ   R10, R10
 
-until435:
+until575:
 	VMOVUPS     (R11)(R10*1), Y4
 	VMOVUPS     (BX)(R10*1), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -12334,7 +14852,7 @@ until435:
 	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, DX
-	JLT         until435
+	JLT         until575
 	VUNPCKHPD   Y1, Y0, Y4
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y4, Y0, Y0
@@ -12347,11 +14865,11 @@ until435:
 	VADDPD      (AX), Y0, Y0
 	VMOVUPD     Y0, (AX)
 	ADDQ        $0x00000020, AX
-	JMP         chosen433
+	JMP         chosen573
 
-other434:
+other574:
 	CMPQ   R9, $0x00000002
-	JNE    other436
+	JNE    other576
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*8), R11
@@ -12367,7 +14885,7 @@ other434:
 	VXORPS Y7, Y7, Y7
 	XORQ   R10, R10
 
-until437:
+until577:
 	VMOVUPS     (R11)(R10*1), Y8
 	VMOVUPS     (R12)(R10*1), Y9
 	VMOVUPS     (BX)(R10*1), Y10
@@ -12384,7 +14902,7 @@ until437:
 	VFMADD231PD Y10, Y9, Y7
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, DX
-	JLT         until437
+	JLT         until577
 	VUNPCKHPD   Y1, Y0, Y8
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y8, Y0, Y0
@@ -12408,9 +14926,9 @@ until437:
 	VADDPD      32(AX), Y4, Y4
 	VMOVUPD     Y4, 32(AX)
 	ADDQ        $0x00000040, AX
-	JMP         chosen433
+	JMP         chosen573
 
-other436:
+other576:
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*8), R11
@@ -12432,7 +14950,7 @@ other436:
 	VXORPS Y11, Y11, Y11
 	XORQ   R10, R10
 
-until438:
+until578:
 	VMOVUPS     (R11)(R10*1), Y12
 	VMOVUPS     (R12)(R10*1), Y13
 	VMOVUPS     (R13)(R10*1), Y14
@@ -12454,7 +14972,7 @@ until438:
 	VFMADD231PD Y15, Y14, Y11
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, DX
-	JLT         until438
+	JLT         until578
 	VUNPCKHPD   Y1, Y0, Y12
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y12, Y0, Y0
@@ -12490,10 +15008,10 @@ until438:
 	VMOVUPD     Y8, 64(AX)
 	ADDQ        $0x00000060, AX
 
-chosen433:
+chosen573:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000003, R9
-	JGT  tile432
+	JGT  tile572
 	VZEROUPPER
 	RET
 
@@ -12525,7 +15043,7 @@ TEXT ·gram64(SB), NOSPLIT, $0-48
 	VXORPS Y9, Y9, Y9
 	XORQ   R8, R8
 
-until439:
+until579:
 	VMOVUPS      (BX)(R8*1), Y10
 	VFMADD231PD  Y10, Y10, Y0
 	VMOVUPS      (SI)(R8*1), Y11
@@ -12542,7 +15060,7 @@ until439:
 	VFMADD231PD  Y13, Y13, Y3
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, DX
-	JLT          until439
+	JLT          until579
 	VUNPCKHPD    Y1, Y0, Y10
 	VUNPCKLPD    Y1, Y0, Y0
 	VADDPD       Y10, Y0, Y0
@@ -12592,9 +15110,9 @@ TEXT ·update64(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile440:
+tile580:
 	CMPQ         R9, $0x00000001
-	JNE          other442
+	JNE          other582
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*8), R11
@@ -12604,7 +15122,7 @@ tile440:
 	VBROADCASTSD 24(AX), Y3
 	XORQ         R10, R10
 
-until443:
+until583:
 	VMOVUPS      (R11)(R10*1), Y4
 	VMOVUPS      (BX)(R10*1), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -12617,13 +15135,13 @@ until443:
 	VMOVUPS      Y4, (R11)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until443
+	JLT          until583
 	ADDQ         $0x00000020, AX
-	JMP          chosen441
+	JMP          chosen581
 
-other442:
+other582:
 	CMPQ         R9, $0x00000002
-	JNE          other444
+	JNE          other584
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*8), R11
@@ -12639,7 +15157,7 @@ other442:
 	VBROADCASTSD 56(AX), Y7
 	XORQ         R10, R10
 
-until445:
+until585:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -12658,11 +15176,11 @@ until445:
 	VMOVUPS      Y9, (R12)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until445
+	JLT          until585
 	ADDQ         $0x00000040, AX
-	JMP          chosen441
+	JMP          chosen581
 
-other444:
+other584:
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*8), R11
@@ -12684,7 +15202,7 @@ other444:
 	VBROADCASTSD 88(AX), Y11
 	XORQ         R10, R10
 
-until446:
+until586:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -12709,13 +15227,13 @@ until446:
 	VMOVUPS      Y14, (R13)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until446
+	JLT          until586
 	ADDQ         $0x00000060, AX
 
-chosen441:
+chosen581:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000003, R9
-	JGT  tile440
+	JGT  tile580
 	VZEROUPPER
 	RET
 
@@ -12735,9 +15253,9 @@ TEXT ·apply64(SB), NOSPLIT, $0-64
 	LEAQ         -96(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done447
+	JGE          done587
 
-until448:
+until588:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -12776,14 +15294,14 @@ until448:
 	VFNMADD231PD Y5, Y6, Y4
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, SI
-	JLT          until448
+	JLT          until588
 
-done447:
+done587:
 	ADDQ $0x00000060, SI
 	CMPQ BX, SI
-	JGE  done449
+	JGE  done589
 
-until450:
+until590:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -12795,9 +15313,9 @@ until450:
 	VFNMADD231PD Y5, Y6, Y1
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, SI
-	JLT          until450
+	JLT          until590
 
-done449:
+done589:
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y4, Y3, Y3
 	VADDPD       Y3, Y1, Y1
@@ -12844,7 +15362,7 @@ TEXT ·product64(SB), NOSPLIT, $0-104
 	VXORPS     Y11, Y11, Y11
 	MOVQ       depth+96(FP), R10
 
-repeat451:
+repeat591:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	VMOVUPS      64(DX), Y14
@@ -12867,7 +15385,7 @@ repeat451:
 	ADDQ         DI, CX
 	ADDQ         $0x00000060, DX
 	DECQ         R10
-	JNZ          repeat451
+	JNZ          repeat591
 	VADDPD       (AX), Y0, Y0
 	VMOVUPD      Y0, (AX)
 	VADDPD       32(AX), Y1, Y1

@@ -55,6 +55,9 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 
 	alphas, perTrial, sums := filled(rates, 0), filled(GramEntries*n, 1), filled(rates*TileRows*2*w, 0)
 	exposures, gradient := filled(rates*n, 0), filled(3*n, 0)
+	run("PlaneSteps", rates*TileRows*n, func() {
+		k.PlaneSteps(eta, n+2*w, alphas, nil, nil, x, nil, nil, sums, nil, 2, 2, n/w/2, TileRows)
+	})
 	for _, dim := range []int{2, 5, 16, 64} {
 		packs := n / w / dim
 		run(fmt.Sprint("Products/dim=", dim), TileRows*packs*w*dim, func() { k.Products(perTrial, x, dim, packs) })

@@ -27,10 +27,14 @@ func forms[T Real](out, v, weights []T, dim int) {
 	}
 }
 
-// normalize divides each trial in the packs v by the square root of its form.
+// normalize divides each trial in the packs v by the square root of its form. A
+// trial of zeros stays so.
 func normalize[T Real](v, forms []T, dim int) {
 	w := Width[T]()
 	for trial, form := range forms {
+		if form == 0 {
+			continue
+		}
 		factor := 1 / T(math.Sqrt(float64(form)))
 		pack := v[trial/w*w*dim+trial%w:]
 		for i := range dim {

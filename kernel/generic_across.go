@@ -48,6 +48,28 @@ func steps[T Real](weighted bool) StepsFunc[T] {
 	}
 }
 
+// planeSteps is the StepsFunc for two dimensions.
+func planeSteps[T Real](eta []T, stride int, alphas, _, _, x, _, _, sums, _ []T, _, _, packs, _ int) {
+	w := Width[T]()
+	n := 2 * packs * w
+	for rate, alpha := range alphas {
+		for lane := range w {
+			first, second := eta[rate*stride+lane:][:n-w-lane], eta[rate*stride+lane+w:][:n-w-lane]
+			for step := range TileRows {
+				x0, x1 := x[step*n+lane:][:len(first)], x[step*n+lane+w:][:len(first)]
+				sum := sums[(rate*TileRows+step)*2*w+lane:]
+				a, b := sum[0], sum[w]
+				for i := uint(0); i < uint(len(first)); i += uint(2 * w) {
+					u, v := first[i], second[i]
+					gain := alpha * (u*x0[i] + v*x1[i])
+					a, b, first[i], second[i] = a+u*u, b+v*v, u-gain*x0[i], v-gain*x1[i]
+				}
+				sum[0], sum[w] = a, b
+			}
+		}
+	}
+}
+
 // singleStep moves the pack e by the inputs x, and keeps the residuals.
 func singleStep[T Real](residuals *[8]T, e, x []T, alpha T) {
 	w := Width[T]()

@@ -76,8 +76,8 @@ type Set[T Real] struct {
 	Weigh     func(out, values, weights []T) float64
 	Tilt      func(next, previous, lengths []T, offset, slope T)
 
-	Products                        func(out, x []T, dim, packs int)
-	Steps, WeightedSteps, BatchStep StepsFunc[T]
+	Products                                    func(out, x []T, dim, packs int)
+	Steps, WeightedSteps, PlaneSteps, BatchStep StepsFunc[T]
 
 	Dots   func(out [][TileRows]float64, eta []T, errors []int, x []T, rows *[TileRows]int, n int)
 	Gram   func(out *[GramEntries]float64, x []T, rows *[TileRows]int, n int)
@@ -90,7 +90,8 @@ type Set[T Real] struct {
 //
 // Steps and WeightedSteps take as many steps as rows, which is 1 or TileRows, on
 // the inputs x[step][pack]. They read the output of Products, or just its squared
-// lengths for one step or up to SmallDim.
+// lengths for one step or up to SmallDim. PlaneSteps takes TileRows steps in two
+// dimensions, and reads no products.
 //
 // BatchStep takes one step on the inputs x[pack][row]. Its errors and inputs have
 // width coordinates: dim, or dim + 1 with label noise, where the last of x is the
@@ -98,7 +99,8 @@ type Set[T Real] struct {
 // in gradient, and leaves them so.
 //
 // Each step adds two vectors to sums[j][TileRows][2]. With r = x·η, those of Steps
-// are Σr²‖x‖² and Σr². The others add the change of ‖η‖² and Σr², under the
+// are Σr²‖x‖² and Σr², and those of PlaneSteps each coordinate's square before the
+// step. The others add the change of ‖η‖² and Σr², under the
 // likelihood weights omega[step+1][pack]. Their change also gets a term of mean
 // zero that cancels noise: the rise of the weight from omega[step][pack], times
 // exposures[j][pack], which then grows by shares[j] times the trial's change.
@@ -112,7 +114,7 @@ func New[T Real](name Name) *Set[T] {
 	return &Set[T]{
 		Gaussians: gaussians[T], PortableGaussians: gaussians[T],
 		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Weigh: weigh[T], Tilt: tilt[T],
-		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), BatchStep: batchStep[T],
+		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), PlaneSteps: planeSteps[T], BatchStep: batchStep[T],
 		Dots: dots[T], Gram: gram[T], Update: update[T], Apply: apply[T],
 	}
 }

@@ -86,6 +86,7 @@ func (tw twins[T]) packs(dim, packs int) {
 		k.Squares(buffer(n, 1), v, dim)
 		k.Forms(buffer(n, 1), v, buffer(dim*w, 1), dim)
 		k.Normalize(v, buffer(n, 1), dim)
+		k.Normalize(buffer(dim*n, 0), buffer(n, 0), dim)
 		omega := buffer((dim+1)*n, 1)
 		k.Tilt(omega[n:], omega, buffer(dim*n, 1), 0.3, 0.7)
 		k.Tilt(buffer(n, 1), buffer(n, 1), buffer(n, 30), 4, 5)
@@ -115,6 +116,13 @@ func (tw twins[T]) along(vectors, rates int) {
 }
 
 func (tw twins[T]) steps(dim, count int) {
+	tw.compare(fmt.Sprint("plane ", dim, count), func(k *Set[T], buffer func(int, float64) []T) []float64 {
+		packs, w := dim, Width[T]()
+		stride := 2*packs*w + 1
+		k.PlaneSteps(buffer(count*stride, 1), stride, buffer(count, 1), nil, nil, buffer(TileRows*2*packs*w, 0.7), nil, nil,
+			buffer(count*TileRows*2*w, 1), nil, 2, 2, packs, TileRows)
+		return nil
+	})
 	for variant, name := range []string{"one plain", "one weighted", "plain", "weighted", "batch", "noise"} {
 		rates, packs, width := 1+(count+dim)%7, 1+count%3, dim+variant/5
 		rows := []int{1, TileRows, count}[variant/2]

@@ -9,7 +9,7 @@ import (
 
 // slabVectors is how many vectors of inputs one step of a slab should have. It
 // spreads the cost of a call, and keeps four steps in the first cache.
-const slabVectors = 128
+const slabVectors = 112
 
 // across is the layout with one trial in each lane. It takes a slab of packs
 // through a whole interval before it turns to the next.
@@ -21,6 +21,8 @@ type across[T kernel.Real] struct {
 	eta          []T
 	steps        kernel.StepsFunc[T]
 	rowAlphas    []T
+	// inPlane says that this interval runs on kernel.Set.PlaneSteps.
+	inPlane bool
 
 	x, products, omega, exposures, gradient, perTrial []T
 	// sums holds the kernels' vectors for each tile of steps.
@@ -46,7 +48,7 @@ func acrossTables[T kernel.Real](s *setup[T]) tables[T] {
 	}
 	ones := make([]float64, s.dim)
 	fill(ones, 1)
-	t := tables[T]{roots: repeating(s.roots, 1), ones: repeating(ones, 0), spectrum: repeating(s.spectrum, 0)}
+	t := tables[T]{roots: repeating(s.roots, 1), ones: repeating(ones, 0), spectrum: repeating(s.spectrum, 0), start: repeating(s.start, s.noise)}
 	if s.form != nil {
 		t.form = repeating(s.form, s.noiseWeight)
 	}
@@ -87,12 +89,13 @@ func (a *across[T]) begin() {
 			a.kernels.Normalize(slab, a.perTrial[:trials], a.width)
 		}
 	}
-	for at := 0; at < len(errors); at += a.lanes {
-		switch i := at / a.lanes % a.width; {
-		case i == a.dim:
-			fill(errors[at:at+a.lanes], T(a.noise))
-		case a.start != nil:
-			fill(errors[at:at+a.lanes], T(a.start[i]))
+	if a.start != nil || a.noise > 0 {
+		for first := 0; first < len(errors); first += a.width * a.lanes {
+			from := a.dim * a.lanes // a random start keeps all but the noise's amplitude
+			if a.start != nil {
+				from = 0
+			}
+			copy(errors[first+from:], a.tables.start[from:a.width*a.lanes])
 		}
 	}
 	for rate := 1; rate < len(a.Rates); rate++ {
@@ -101,6 +104,7 @@ func (a *across[T]) begin() {
 }
 
 func (a *across[T]) advance(ctx context.Context, steps int, last bool) error {
+	a.inPlane = steps%kernel.TileRows == 0 && a.suitsPlane()
 	clear(a.sums)
 	clear(a.level)
 	clear(a.totalWeight)
@@ -110,7 +114,9 @@ func (a *across[T]) advance(ctx context.Context, steps int, last bool) error {
 			return err
 		}
 		trials := min(a.slab, a.Population-first)
-		a.openSlab(first, trials)
+		if a.resamples() {
+			a.openSlab(trials)
+		}
 		for step := 0; step < steps; {
 			rows := 1
 			if !a.isBatched() && steps-step >= kernel.TileRows {
@@ -127,19 +133,19 @@ func (a *across[T]) advance(ctx context.Context, steps int, last bool) error {
 	return nil
 }
 
+// suitsPlane reports whether changes may be taken as differences of levels, which
+// is faster in two dimensions. Every change must then stand well above rounding.
+func (a *across[T]) suitsPlane() bool {
+	return a.dim == 2 && a.Mode == Independent && !a.isBatched() && a.alphas[0]*a.spectrum[1]*a.cancellation >= 1
+}
+
 func (a *across[T]) errors(rate, first int) []T { return a.eta[rate*a.stride+first*a.width:] }
 
-func (a *across[T]) openSlab(first, trials int) {
-	for rate, pending := range a.pending {
-		if pending {
-			a.kernels.Normalize(a.errors(rate, first), a.forms[rate][first:first+trials], a.width)
-		}
-		if a.resamples() {
-			fill(a.exposures[rate*trials:][:trials], a.exposure[rate])
-		}
-	}
-	if a.resamples() {
-		fill(a.omega[:trials], 1)
+// openSlab starts the likelihood weights and exposures of an interval.
+func (a *across[T]) openSlab(trials int) {
+	fill(a.omega[:trials], 1)
+	for rate, exposure := range a.exposure {
+		fill(a.exposures[rate*trials:][:trials], exposure)
 	}
 }
 
@@ -147,8 +153,10 @@ func (a *across[T]) openSlab(first, trials int) {
 func (a *across[T]) takeSteps(first, trials, step, steps int) {
 	packs, batch := trials/a.lanes, a.Problem.Batch
 	a.draw(trials, steps)
-	lengths, rows := a.products[:steps*trials], steps
+	lengths, rows, take := a.products[:steps*trials], steps, a.steps
 	switch {
+	case a.inPlane:
+		take = a.kernels.PlaneSteps
 	case a.isBatched():
 		rows = batch
 		if a.tiltSlope > 0 {
@@ -162,7 +170,7 @@ func (a *across[T]) takeSteps(first, trials, step, steps int) {
 	if a.tiltSlope > 0 {
 		a.kernels.Tilt(a.omega[trials:], a.omega, lengths, T(float64(batch)*a.tiltOffset), T(a.tiltSlope))
 	}
-	a.steps(a.errors(0, first), a.stride, a.rowAlphas, a.exposure, a.exposures, a.x, a.products, a.omega,
+	take(a.errors(0, first), a.stride, a.rowAlphas, a.exposure, a.exposures, a.x, a.products, a.omega,
 		a.sumsOf(0, step), a.gradient, a.dim, a.width, packs, rows)
 	if a.resamples() {
 		copy(a.omega[:trials], a.omega[steps*trials:])
@@ -229,44 +237,67 @@ func (a *across[T]) measure(rate, first, trials int, last bool) {
 		a.level[rate] += sum(values[:a.lanes])
 		return
 	}
-	forms, weights := a.forms[rate][first:first+trials], a.weights[rate][first:first+trials]
+	weights := a.weights[rate][first : first+trials]
 	if a.noise > 0 {
-		k.Forms(forms, errors, a.tables.ones, a.width)
+		k.Forms(values, errors, a.tables.ones, a.width)
 	} else {
-		k.Squares(forms, errors, a.dim)
+		k.Squares(values, errors, a.dim)
 	}
-	total := k.Weigh(weights, forms, omega)
+	total := k.Weigh(weights, values, omega)
 	a.level[rate] += total
 	if a.tables.form != nil {
-		k.Forms(forms, errors, a.tables.form, a.width)
-		total = k.Weigh(weights, forms, omega)
+		k.Forms(values, errors, a.tables.form, a.width)
+		total = k.Weigh(weights, values, omega)
 	}
-	a.totalWeight[rate] += total
+	if a.weighs() {
+		a.totalWeight[rate] += total
+		k.Normalize(errors, values, a.width)
+	}
+}
+
+func (a *across[T]) shrink(rate int, divisor float64) {
+	fill(a.perTrial, T(divisor))
+	for first := 0; first < a.Population; first += a.slab {
+		a.kernels.Normalize(a.errors(rate, first), a.perTrial[:min(a.slab, a.Population-first)], a.width)
+	}
 }
 
 // collect adds up the lanes of the kernels' sums.
 func (a *across[T]) collect(steps int) {
 	holdsChange := a.isBatched() || a.resamples()
 	for rate, rounded := range a.rowAlphas {
-		alpha := float64(rounded)
-		for step := range steps {
+		alpha, after := float64(rounded), a.level[rate]
+		for step := steps - 1; step >= 0; step-- {
 			sums := a.sumsOf(rate, step)
 			change, residuals := sum(sums[:a.lanes]), sum(sums[a.lanes:2*a.lanes])
-			if !holdsChange {
+			switch {
+			case a.inPlane:
+				level, loss := change+residuals, a.spectrum[0]*change+a.spectrum[1]*residuals
+				change, residuals, after = after-level, loss, level
+			case !holdsChange:
 				change = alpha * (alpha*change - 2*residuals)
 			}
-			a.change[step*len(a.Rates)+rate], a.residuals[step*len(a.Rates)+rate] = change, residuals
+			a.change[rate*a.span+step], a.residuals[rate*a.span+step] = change, residuals
 		}
 	}
 }
 
 func (a *across[T]) replace(rate int, dead, parents []int32) {
-	eta, lanes, width := a.errors(rate, 0), kernel.Width[T](), a.width
+	eta, lanes, width := a.errors(rate, 0), uint(kernel.Width[T]()), uint(a.width)
+	place := func(trial int32) uint { return uint(trial)&^(lanes-1)*width + uint(trial)&(lanes-1) }
+	parents = parents[:len(dead)]
+	if width == 2 { // where resampling costs most beside the steps
+		for i, trial := range dead {
+			to, from := place(trial), place(parents[i])
+			eta[to+lanes], eta[to] = eta[from+lanes], eta[from]
+		}
+		return
+	}
+	span := (width-1)*lanes + 1
 	for i, trial := range dead {
-		to, from := int(trial), int(parents[i])
-		to, from = to&^(lanes-1)*width+to&(lanes-1), from&^(lanes-1)*width+from&(lanes-1)
-		for at := 0; at < width*lanes; at += lanes {
-			eta[to+at] = eta[from+at]
+		to, from := eta[place(trial):][:span], eta[place(parents[i]):][:span]
+		for at := uint(0); at < span; at += lanes {
+			to[at] = from[at]
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 )
 
 // chunkVectors is the length of the pieces in which a long vector is visited, so
-// that a piece of the inputs and of every rate's error stay in the first cache.
-const chunkVectors = 64
+// that a piece of the inputs and of every rate's error stay in the nearer caches.
+const chunkVectors = 128
 
 // trial is what the along layout knows of one error besides its vector. The error
 // stands for the vector times √weight, so most rescaling never touches memory.
@@ -169,9 +169,6 @@ func (a *along[T]) openSlot(slot int) {
 	for rate := range a.Rates {
 		member := slot*len(a.Rates) + rate
 		a.members[rate], a.offsets[rate] = member, member*a.stride
-		if a.pending[rate] {
-			a.trials[member].weight /= float64(a.forms[rate][slot])
-		}
 		a.exposures[rate] = float64(a.exposure[rate])
 		if slot += a.turn; slot >= a.Population {
 			slot -= a.Population
@@ -220,8 +217,7 @@ func (a *along[T]) sweep(target []T, offsets []int, rows int) {
 	}
 }
 
-// takeSingles takes steps of one input each, a tile at a time: it corrects each
-// residual for the tile's earlier steps through the products of the inputs.
+// takeSingles takes steps of one input each, a tile at a time.
 func (a *along[T]) takeSingles(ctx context.Context, steps int) error {
 	var target []T
 	for step := 0; step < steps; step += kernel.TileRows {
@@ -231,28 +227,55 @@ func (a *along[T]) takeSingles(ctx context.Context, steps int) error {
 		rows := min(kernel.TileRows, steps-step)
 		a.sweep(target, a.offsets, rows)
 		target = a.eta
-		var omega [kernel.TileRows + 1]float64
-		omega[0] = a.omega
-		for row := range rows {
-			omega[row+1] = omega[row] * a.ratios[row]
-		}
-		a.omega = omega[rows]
-		cross := (*[kernel.GramEntries - kernel.TileRows]float64)(a.gram[kernel.TileRows:])
-		for rate, alpha := range a.alphas {
-			r := &a.dots[rate]
-			r[1] -= alpha * r[0] * cross[0]
-			r[2] -= alpha * (r[0]*cross[1] + r[1]*cross[2])
-			r[3] -= alpha * (r[0]*cross[3] + r[1]*cross[4] + r[2]*cross[5])
-			a.gains[rate] = [kernel.TileRows]T{}
-			for row, residual := range r[:rows] {
-				a.gains[rate][row] = T(alpha * residual)
-				square := residual * residual
-				a.count(step+row, rate, square*alpha*(alpha*a.gram[row]-2), square, omega[row], omega[row+1])
-			}
-		}
+		a.solve(step, rows)
 	}
 	a.sweep(target, a.offsets, 0)
 	return nil
+}
+
+// solve corrects each residual of a tile for the steps before it, through the
+// products of the inputs, and sets the gains. It counts the steps as count does, but
+// unrolled: at a few hundred coordinates this is a fair part of all the work.
+func (a *along[T]) solve(step, rows int) {
+	g := &a.gram
+	// Rows past the last step get no gain and no rise of the weight.
+	var live, omega, rise [kernel.TileRows]float64
+	for row := range rows {
+		live[row], omega[row] = 1, a.omega*a.ratios[row]
+		rise[row], a.omega = omega[row]-a.omega, omega[row]
+	}
+	tilted := a.resamples()
+	for rate, alpha := range a.alphas {
+		dots, t := &a.dots[rate], &a.trials[a.members[rate]]
+		r0 := dots[0]
+		g0 := alpha * r0
+		r1 := live[1] * (dots[1] - g0*g[4])
+		g1 := alpha * r1
+		r2 := live[2] * (dots[2] - g0*g[5] - g1*g[6])
+		g2 := alpha * r2
+		r3 := live[3] * (dots[3] - g0*g[7] - g1*g[8] - g2*g[9])
+		g3 := alpha * r3
+		gains := &a.gains[rate]
+		gains[0], gains[1], gains[2], gains[3] = T(g0), T(g1), T(g2), T(g3)
+
+		c0, c1, c2, c3 := g0*(g0*g[0]-r0-r0), g1*(g1*g[1]-r1-r1), g2*(g2*g[2]-r2-r2), g3*(g3*g[3]-r3-r3)
+		t.traffic += kernel.TileRows * t.norm
+		t.norm += c0 + c1 + (c2 + c3)
+		w0, w1, w2, w3 := t.weight*omega[0], t.weight*omega[1], t.weight*omega[2], t.weight*omega[3]
+		change := (*[kernel.TileRows]float64)(a.change[rate*a.span+step:])
+		residuals := (*[kernel.TileRows]float64)(a.residuals[rate*a.span+step:])
+		change[0], change[1], change[2], change[3] = change[0]+w0*c0, change[1]+w1*c1, change[2]+w2*c2, change[3]+w3*c3
+		residuals[0], residuals[1] = residuals[0]+w0*r0*r0, residuals[1]+w1*r1*r1
+		residuals[2], residuals[3] = residuals[2]+w2*r2*r2, residuals[3]+w3*r3*r3
+		if tilted {
+			share, e0 := float64(a.exposure[rate])*t.weight, a.exposures[rate]
+			e1 := e0 + share*c0
+			e2 := e1 + share*c1
+			e3 := e2 + share*c2
+			change[0], change[1], change[2], change[3] = change[0]+rise[0]*e0, change[1]+rise[1]*e1, change[2]+rise[2]*e2, change[3]+rise[3]*e3
+			a.exposures[rate] = e3 + share*c3
+		}
+	}
 }
 
 // takeBatches takes steps that gather a gradient, a tile of inputs at a time, and then apply it.
@@ -294,7 +317,7 @@ func (a *along[T]) takeBatches(ctx context.Context, steps int) error {
 
 // count reports one step of one trial, as kernel.StepsFunc does for packs.
 func (a *along[T]) count(step, rate int, change, squares, before, after float64) {
-	t, at := &a.trials[a.members[rate]], step*len(a.alphas)+rate
+	t, at := &a.trials[a.members[rate]], rate*a.span+step
 	t.traffic += t.norm
 	t.norm += change
 	change *= t.weight
@@ -319,10 +342,12 @@ func (a *along[T]) measure(rate int, last bool) {
 		if a.tables.form != nil {
 			form = a.formOf(v, a.tables.form) + a.noiseWeight*t.amplitude*t.amplitude
 		}
-		index := member / len(a.Rates)
-		a.forms[rate][index] = T(t.weight * form)
-		a.weights[rate][index] = T(a.omega) * a.forms[rate][index]
-		a.totalWeight[rate] += float64(a.weights[rate][index])
+		weight := T(a.omega * t.weight * form)
+		a.weights[rate][member/len(a.Rates)] = weight
+		a.totalWeight[rate] += float64(weight)
+		if form > 0 {
+			t.weight = 1 / form
+		}
 	}
 	if t.norm > a.drift || t.norm > 0 && t.norm < 1/a.drift {
 		_, exponent := math.Frexp(t.norm)
@@ -332,6 +357,12 @@ func (a *along[T]) measure(rate int, last bool) {
 		}
 		square := factor * factor
 		*t = trial{t.weight / square, t.norm * square, t.traffic * square, t.amplitude * factor}
+	}
+}
+
+func (a *along[T]) shrink(rate int, divisor float64) {
+	for member := rate; member < len(a.trials); member += len(a.Rates) {
+		a.trials[member].weight /= divisor
 	}
 }
 

@@ -14,26 +14,27 @@ import (
 type layout interface {
 	// begin gives every trial its first error.
 	begin()
-	// advance divides the trials of each rate marked in pending by the roots of
-	// their forms, takes steps, and reports on them in the block's interval.
+	// advance takes steps and reports on them in the block's interval. Unless the
+	// trials are independent, it then scales each to a form of 1.
 	advance(ctx context.Context, steps int, last bool) error
+	// shrink divides every squared error of a rate by a power of four.
+	shrink(rate int, divisor float64)
 	// replace overwrites each dead trial of a rate with its parent.
 	replace(rate int, dead, parents []int32)
 }
 
 // interval is what a layout reports, summed over trials in their stored size.
 type interval[T kernel.Real] struct {
-	// change and residuals hold, at [step·rates + rate], the rise of ‖η‖² and
-	// the sum of r² over the batch.
+	// change and residuals hold, at [rate·span + step], the rise of ‖η‖² and
+	// the sum of r² over the batch. They have room for a whole last tile.
 	change, residuals []float64
 	// level is ‖η‖² afterwards. lastLoss is η'Hη, after the last interval only.
 	level, lastLoss []float64
-	// forms[rate] holds each trial's form, weights[rate] that times its
-	// likelihood weight, and totalWeight their sum. Independent trials have none.
-	forms, weights [][]T
-	totalWeight    []float64
+	// weights[rate] holds each trial's form times its likelihood weight, and
+	// totalWeight their sum. Independent trials have none.
+	weights     [][]T
+	totalWeight []float64
 
-	pending []bool
 	// exposure is the share of the control variate, which needs forms of 1.
 	exposure []T
 }
@@ -69,13 +70,12 @@ func (s *setup[T]) newSimulator() tally.Simulator {
 		setup: s, stream: sampler.New(gaussians),
 		scales: make([]scale, rates), startLevels: perRate(), levels: make([]float64, s.span),
 		interval: interval[T]{
-			change: make([]float64, s.span*rates), residuals: make([]float64, s.span*rates),
+			change: make([]float64, s.span*rates+kernel.TileRows), residuals: make([]float64, s.span*rates+kernel.TileRows),
 			level: perRate(), lastLoss: perRate(), totalWeight: perRate(),
-			pending: make([]bool, rates), exposure: make([]T, rates),
+			exposure: make([]T, rates),
 		},
 	}
 	for range rates {
-		b.forms = append(b.forms, kernel.Aligned[T](s.Population))
 		b.weights = append(b.weights, kernel.Aligned[T](s.Population))
 	}
 	switch {
@@ -95,7 +95,6 @@ func (s *setup[T]) newSimulator() tally.Simulator {
 func (b *block[T]) Simulate(ctx context.Context, index int, out *tally.Tally) error {
 	b.stream.Reset(sampler.Key{Seed: b.Seed, Stage: b.Stage, Block: uint64(index)})
 	b.layout.begin()
-	clear(b.pending)
 	clear(b.exposure)
 	fill(b.scales, scale{1, 0})
 	fill(b.startLevels, float64(b.Population))
@@ -130,7 +129,7 @@ func (b *block[T]) Simulate(ctx context.Context, index int, out *tally.Tally) er
 
 // record tallies one rate's interval, which began at step first.
 func (b *block[T]) record(out *tally.Tally, rate, first, steps int, last bool) {
-	rates, scale := len(b.Rates), b.scales[rate]
+	scale := b.scales[rate]
 	if scale.factor == 0 {
 		return
 	}
@@ -138,8 +137,8 @@ func (b *block[T]) record(out *tally.Tally, rate, first, steps int, last bool) {
 	record, within := first/b.Stride, first%b.Stride
 	for step, level := range b.levels[:steps] {
 		values := [tally.MeanChannels]float64{
-			tally.Change:  scale.factor * b.change[step*rates+rate],
-			tally.Descent: scale.factor * b.residuals[step*rates+rate] * b.alphas[rate],
+			tally.Change:  scale.factor * b.change[rate*b.span+step],
+			tally.Descent: scale.factor * b.residuals[rate*b.span+step] * b.alphas[rate],
 		}
 		if within == 0 {
 			values[tally.Level] = scale.factor * level
@@ -163,48 +162,44 @@ func (b *block[T]) record(out *tally.Tally, rate, first, steps int, last bool) {
 // start or, once the level has collapsed and that would cancel, from the end.
 func (b *block[T]) findLevels(rate, steps int) {
 	const collapse = 100
-	rates, step := len(b.Rates), 0
+	step := 0
 	for level, peak := b.startLevels[rate], 0.0; step < steps && level*collapse >= peak; step++ {
 		b.levels[step], peak = level, max(peak, level)
-		level += b.change[step*rates+rate]
+		level += b.change[rate*b.span+step]
 	}
 	for level, later := b.level[rate], steps-1; later >= step; later-- {
-		level -= b.change[later*rates+rate]
+		level -= b.change[rate*b.span+later]
 		b.levels[later] = level
 	}
 }
 
-// divide notes that the stored sums of a rate are about to be divided by divisor.
+// divide notes that the stored sums of a rate have been divided by divisor.
 func (b *block[T]) divide(rate int, divisor float64) {
 	fraction, exponent := math.Frexp(b.scales[rate].factor * divisor)
 	b.scales[rate] = scale{fraction, b.scales[rate].exponent + exponent}
 	b.startLevels[rate] = b.level[rate] / divisor
-	b.pending[rate] = true
 }
 
 // keepInRange rescales independent trials, by a power of two so that nothing is rounded.
 func (b *block[T]) keepInRange(rate int) {
-	b.startLevels[rate], b.pending[rate] = b.level[rate], false
+	b.startLevels[rate] = b.level[rate]
 	if mean := b.level[rate] / float64(b.Population); mean > b.drift || mean > 0 && mean < 1/b.drift {
 		_, exponent := math.Frexp(mean)
 		divisor := math.Ldexp(1, max(exponent, -100)&^1)
-		fill(b.forms[rate], T(divisor))
+		b.layout.shrink(rate, divisor)
 		b.divide(rate, divisor)
 	}
 }
 
-// resample copies and drops trials in proportion to their weights. The survivors
-// will be scaled to a form of 1, and the mean weight joins the block's scale.
+// resample copies and drops trials in proportion to their weights. All have a
+// form of 1 by now, and the mean weight joins the block's scale.
 func (b *block[T]) resample(rate int) {
-	total, forms := b.totalWeight[rate], b.forms[rate]
+	total := b.totalWeight[rate]
 	if total == 0 { // every error is exactly zero, for good
-		b.scales[rate].factor, b.pending[rate] = 0, false
+		b.scales[rate].factor = 0
 		return
 	}
 	dead, parents := resample.Choose(&b.resampler, b.weights[rate], total, b.stream.Uint32())
-	for i, trial := range dead {
-		forms[trial] = forms[parents[i]]
-	}
 	b.layout.replace(rate, dead, parents)
 	b.divide(rate, total/float64(b.Population))
 	b.exposure[rate] = T(b.shares[rate])

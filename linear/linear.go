@@ -104,9 +104,9 @@ func (s Spec) Memory() int64 {
 	return (int64(s.Population)+1)*rates*((dim+1)*size+perTrial) + 2*kernel.TileRows*dim*size + buffers
 }
 
-// The across layout is the faster while a pack's inputs stay in the first cache.
+// The across layout is the faster until a pack outgrows the nearer caches.
 const (
-	acrossDimLimit   = 128
+	acrossDimLimit   = 320
 	acrossBatchLimit = 1 << 14 // of dim × batch
 )
 

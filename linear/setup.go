@@ -11,7 +11,7 @@ import (
 )
 
 // plainInterval is the most steps between two looks at the size of independent trials.
-const plainInterval = 32
+const plainInterval = 64
 
 // setup is what all simulators of a Spec share, in relative units.
 type setup[T kernel.Real] struct {
@@ -49,7 +49,7 @@ type setup[T kernel.Real] struct {
 
 // tables are vectors of the setup, laid out for the kernels.
 type tables[T kernel.Real] struct {
-	roots, ones, spectrum, form []T
+	roots, ones, spectrum, form, start []T
 }
 
 func prepare[T kernel.Real](spec Spec) *setup[T] {

@@ -25,7 +25,7 @@ func newTypicalRuns(rates, population int) typicalRuns {
 
 // recordTypical takes in the step that began at step, and tallies it if it ends a record.
 func (b *block[T]) recordTypical(out *tally.Tally, rate, step int) {
-	logs, forms := b.typical.logs[rate], b.forms[rate]
+	logs, forms := b.typical.logs[rate], b.weights[rate]
 	var values [tally.TypicalChannels]float64
 	if step == 0 {
 		clear(logs)
@@ -33,11 +33,7 @@ func (b *block[T]) recordTypical(out *tally.Tally, rate, step int) {
 	}
 	for trial, form := range forms {
 		logs[trial] += math.Log(float64(form))
-		if form == 0 {
-			forms[trial] = 1
-		}
 	}
-	b.pending[rate] = true
 	if (step+1)%b.Stride != 0 {
 		return
 	}

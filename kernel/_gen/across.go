@@ -12,8 +12,8 @@ const stepsSignature = "func(eta []T, stride int, alphas, shares, exposures, x, 
 // that change once a tile of rates live on the stack.
 type acrossEmitter struct {
 	precision
-	weighted bool
-	rates    int // in the current tile
+	weighted, sumsSquares bool
+	rates                 int // in the current tile
 
 	etaStride, packBytes Register // between rates of η; between steps of the per-trial arrays
 	pack                 Register // the current pack's offset in the per-trial arrays

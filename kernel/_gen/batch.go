@@ -19,17 +19,7 @@ func (p precision) batchStep() {
 					losses[rate] = accumulator{AllocLocal(vectorBytes)}
 					VMOVUPS(zero, losses[rate].place)
 				}
-				left := spill(integer("rows"))
-				for _, rows := range []int{tileRows, 2, 1} {
-					top, done := newLabel("rows"), newLabel("done")
-					Label(top)
-					CMPQ(left, U32(rows))
-					JLT(LabelRef(done))
-					a.addRows(rows, xStride, losses)
-					SUBQ(U32(rows), left)
-					JMP(LabelRef(top))
-					Label(done)
-				}
+				inTurns(spill(integer("rows")), []int{tileRows, 2, 1}, func(rows int) { a.addRows(rows, xStride, losses) })
 				a.applyGradient(losses)
 				ADDQ(xStride, a.eta)
 			})

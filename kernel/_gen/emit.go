@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -123,6 +125,22 @@ func while(index Register, end Op, body func()) {
 	Label(done)
 }
 
+// inTurns uses up a count: it emits body(n) for each size n, in a loop that runs
+// while that much is left.
+func inTurns(left Op, sizes []int, body func(n int)) {
+	for _, n := range sizes {
+		top, done := newLabel("turn"), newLabel("done")
+		SUBQ(U32(n), left)
+		JLT(LabelRef(done))
+		Label(top)
+		body(n)
+		SUBQ(U32(n), left)
+		JGE(LabelRef(top))
+		Label(done)
+		ADDQ(U32(n), left)
+	}
+}
+
 // choose emits body(n) for each n in cases, taken when value equals n, and
 // body(otherwise) for every other value.
 func choose(value Op, cases []int, otherwise int, body func(n int)) {
@@ -189,4 +207,28 @@ func flushingSubnormals(body func()) {
 func finish() {
 	VZEROUPPER()
 	RET()
+}
+
+// chain is a run of instructions that mostly wait on one another.
+type chain []func()
+
+func (c *chain) then(emit func()) { *c = append(*c, emit) }
+
+// interleave emits the chains side by side, each spread over the whole length,
+// so that the processor always finds an instruction that is ready.
+func interleave(chains ...chain) {
+	type slot struct {
+		time float64
+		emit func()
+	}
+	var slots []slot
+	for _, c := range chains {
+		for i, emit := range c {
+			slots = append(slots, slot{float64(i) / float64(len(c)), emit})
+		}
+	}
+	slices.SortStableFunc(slots, func(a, b slot) int { return cmp.Compare(a.time, b.time) })
+	for _, s := range slots {
+		s.emit()
+	}
 }

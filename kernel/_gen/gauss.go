@@ -45,30 +45,6 @@ const (
 	spareAt  = 9
 )
 
-// chain is a run of instructions that mostly wait on one another.
-type chain []func()
-
-func (c *chain) then(emit func()) { *c = append(*c, emit) }
-
-// interleave emits the chains side by side, each spread over the whole length,
-// so that the processor always finds an instruction that is ready.
-func interleave(chains ...chain) {
-	type slot struct {
-		time float64
-		emit func()
-	}
-	var slots []slot
-	for _, c := range chains {
-		for i, emit := range c {
-			slots = append(slots, slot{float64(i) / float64(len(c)), emit})
-		}
-	}
-	slices.SortStableFunc(slots, func(a, b slot) int { return int(math.Round(1e6 * (a.time - b.time))) })
-	for _, s := range slots {
-		s.emit()
-	}
-}
-
 // gaussEmitter emits Box-Muller as a pipeline. One turn of the loop makes a unit
 // of 32 variates, the radii of the next unit, and the bits for the radii of the
 // one after, so no stage waits on another.

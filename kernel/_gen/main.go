@@ -23,6 +23,7 @@ func main() {
 		p.weigh()
 		p.steps(false)
 		p.steps(true)
+		p.planeSteps()
 		p.products()
 		p.batchStep()
 		p.dots()

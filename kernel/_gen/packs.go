@@ -16,28 +16,44 @@ func (p precision) squares(weighted bool) {
 		p.text("squares", "func(out, v []T, dim int)")
 	}
 	out, v, dimBytes := base("out"), base("v"), vectors("dim")
-	outEnd := p.bytes(length("out"))
-	ADDQ(out, outEnd)
+	packs := p.bytes(length("out"))
+	SHRQ(Imm(5), packs)
 	var weights Register
 	if weighted {
 		weights = base("weights")
 	}
+	// term returns the two factors of one term.
+	term := func(value Mem, weight func() Mem) (VecVirtual, VecVirtual) {
+		plain := load(value)
+		if !weighted {
+			return plain, plain
+		}
+		scaled := YMM()
+		p.mul(weight(), plain, scaled)
+		return plain, scaled
+	}
 	flushingSubnormals(func() {
 		byDim(func(dim int) {
-			until(out, outEnd, func() {
-				sums := zeros(1)
-				if dim == anyDim {
-					sums = append(sums, zeros(3)...)
-				}
-				index := zeroIndex()
-				overDim(index, dim, dimBytes, len(sums), func(k int) {
-					value := load(indexed(v, index, k))
-					factor := value
-					if weighted {
-						factor = YMM()
-						p.mul(indexed(weights, index, k), value, factor)
+			if dim != anyDim {
+				inTurns(packs, []int{4, 1}, func(n int) {
+					for pack := range n {
+						sum := YMM()
+						for i := range dim {
+							left, right := term(at(v, pack*dim+i), func() Mem { return at(weights, i) })
+							[]func(...Op){p.mul, p.addProduct}[min(i, 1)](left, right, sum)
+						}
+						VMOVUPS(sum, at(out, pack))
 					}
-					p.addProduct(factor, value, sums[k%len(sums)])
+					advance(n*dim, v)
+					advance(n, out)
+				})
+				return
+			}
+			repeat(packs, func() {
+				sums, index := zeros(4), zeroIndex()
+				overDim(index, anyDim, dimBytes, len(sums), func(k int) {
+					left, right := term(indexed(v, index, k), func() Mem { return indexed(weights, index, k) })
+					p.addProduct(left, right, sums[k])
 				})
 				VMOVUPS(p.total(sums), at(out, 0))
 				ADDQ(index, v)
@@ -67,8 +83,9 @@ func (p precision) normalize() {
 	flushingSubnormals(func() {
 		byDim(func(dim int) {
 			until(forms, formsEnd, func() {
-				factor := YMM()
-				p.sqrt(at(forms, 0), factor)
+				factor := load(p.constant(map[int]float64{32: 0x1p-126, 64: 0x1p-1022}[p.bits]))
+				p.max(at(forms, 0), factor, factor)
+				p.sqrt(factor, factor)
 				p.div(factor, one, factor)
 				overDim(index, dim, dimBytes, 2, func(k int) {
 					value := YMM()

@@ -27,14 +27,28 @@ func (p precision) steps(weighted bool) {
 					a.overRates(tileRates, func() { a.blockedSteps(steps, xStride) })
 					return
 				}
-				a.overRates(1, func() {
-					a.stepsInRegisters(dim, 0, xStride)
-					a.stepsInRegisters(dim, 2, xStride)
-				})
+				a.smallSteps(dim, xStride)
 			})
 		})
 	})
 	finish()
+}
+
+// planeSteps emits the steps for two dimensions that sum each coordinate's square.
+func (p precision) planeSteps() {
+	a := p.openAcross("planeSteps", false)
+	a.sumsSquares = true
+	xStride := vectors("packs")
+	SHLQ(Imm(1), xStride)
+	flushingSubnormals(func() { a.smallSteps(2, xStride) })
+	finish()
+}
+
+func (a *acrossEmitter) smallSteps(dim int, xStride Register) {
+	a.overRates(1, func() {
+		a.stepsInRegisters(dim, 0, xStride)
+		a.stepsInRegisters(dim, 2, xStride)
+	})
 }
 
 // blockedSteps takes every residual against the same η, corrects each for the
@@ -72,7 +86,7 @@ func gramIndex(j, k int) int {
 }
 
 // stepsInRegisters takes two steps, from step first on, for a small dimension.
-// More would make a chain too long for the processor to overlap with the next pack's.
+// More would make chains too long for the processor to overlap.
 func (a *acrossEmitter) stepsInRegisters(dim, first int, xStride Register) {
 	const steps = 2
 	stepAt := func(start Register, stride Register) Register {
@@ -93,48 +107,70 @@ func (a *acrossEmitter) stepsInRegisters(dim, first int, xStride Register) {
 		share, omega, exposures = a.ofRate(a.shares, 0), stepAt(base("omega"), a.packBytes), copyOf(a.exposures)
 		moving = append(moving, omega, exposures)
 	}
-	repeat(integer("packs"), func() {
+	// onePack returns the work on the pack that lies so many past the pointers.
+	onePack := func(pack int) (c chain) {
 		values := make([]VecVirtual, dim)
-		for i := range values {
-			values[i] = load(at(eta, i))
-		}
 		var exposure VecVirtual
-		if a.weighted {
-			exposure = load(at(exposures, 0))
-		}
+		c.then(func() {
+			for i := range values {
+				values[i] = load(at(eta, pack*dim+i))
+			}
+			if a.weighted {
+				exposure = load(at(exposures, pack))
+			}
+		})
 		for step := range steps {
-			inputs, r := make([]Op, dim), YMM()
-			for i, value := range values {
-				inputs[i] = far(x, xStride, step).Offset(i * vectorBytes)
-				if dim <= 2 || !a.weighted {
-					inputs[i] = load(inputs[i])
-				}
-				if i == 0 {
-					a.mul(inputs[i], value, r)
-				} else {
-					a.addProduct(inputs[i], value, r)
-				}
+			r := YMM()
+			input := func(i int) Mem { return far(x, xStride, step).Offset((pack*dim + i) * vectorBytes) }
+			perTrial := func(start Register, step int) func() Mem {
+				return func() Mem { return far(start, a.packBytes, step).Offset(pack * vectorBytes) }
 			}
-			a.count(sums[step], r, trialState{
-				length:   func() Mem { return far(lengths, a.packBytes, step) },
-				before:   func() Mem { return far(omega, a.packBytes, step) },
-				after:    func() Mem { return far(omega, a.packBytes, step+1) },
-				exposure: func() accumulator { return accumulator{exposure} },
-				alpha:    func() VecVirtual { return alpha },
-				share:    func() VecVirtual { return share },
+			c.then(func() { a.mul(input(0), values[0], r) })
+			for i := 1; i < dim; i++ {
+				c.then(func() { a.addProduct(input(i), values[i], r) })
+			}
+			c.then(func() {
+				if a.sumsSquares {
+					a.mul(alpha, r, r)
+					a.addProduct(values[0], values[0], sums[step].change.place)
+					a.addProduct(values[1], values[1], sums[step].loss.place)
+					return
+				}
+				a.count(sums[step], r, trialState{
+					length: perTrial(lengths, step), before: perTrial(omega, step), after: perTrial(omega, step+1),
+					exposure: func() accumulator { return accumulator{exposure} },
+					alpha:    func() VecVirtual { return alpha },
+					share:    func() VecVirtual { return share },
+				})
 			})
+			c.then(func() {
+				for i, value := range values {
+					a.subProduct(input(i), r, value)
+				}
+			})
+		}
+		c.then(func() {
 			for i, value := range values {
-				a.subProduct(inputs[i], r, value)
+				VMOVUPS(value, at(eta, pack*dim+i))
 			}
+			if a.weighted {
+				VMOVUPS(exposure, at(exposures, pack))
+			}
+		})
+		return c
+	}
+	left, widths := integer("packs"), []int{2, 1}
+	if a.weighted && dim > 1 { // the registers hold no second pack
+		widths = widths[1:]
+	}
+	inTurns(left, widths, func(packs int) {
+		var chains []chain
+		for pack := range packs {
+			chains = append(chains, onePack(pack))
 		}
-		for i, value := range values {
-			VMOVUPS(value, at(eta, i))
-		}
-		if a.weighted {
-			VMOVUPS(exposure, at(exposures, 0))
-		}
-		advance(dim, eta, x)
-		advance(1, moving...)
+		interleave(chains...)
+		advance(packs*dim, eta, x)
+		advance(packs, moving...)
 	})
 	for step, s := range sums {
 		saved := sumsInMemory(copyOf(a.sums), 0, first+step)
