@@ -56,7 +56,7 @@ func (p *pilot) run(design linear.Design, blocks int) (measure.Sample, error) {
 func probe(centre, spread float64, rates, steps, population, interval int) linear.Design {
 	design := linear.Design{
 		Mode: linear.Resampled, Rates: make([]float64, rates), Steps: steps, Stride: steps / probeRecords,
-		Population: population, Interval: interval, Horizon: steps,
+		Population: population, Interval: interval,
 	}
 	centre, reach := rounded(centre, 5), rounded(centre*spread, 2)
 	for i := range design.Rates {
@@ -71,10 +71,10 @@ func findCrossing(sample measure.Sample, rates []float64, p *problem.Problem) me
 }
 
 // smallPopulation is one that costs little and, over some dozens of steps, does not degenerate.
-func (p *pilot) smallPopulation(alpha float64, steps int) int {
-	active := linear.ActiveDim(p.problem, alpha, steps)
+func (p *pilot) smallPopulation(alpha float64) int {
+	active := linear.ActiveDim(p.problem, alpha)
 	cheap := min(1<<16/float64(p.problem.Rank()*p.problem.Batch), 512)
-	return p.fitPopulation(max(cheap, 256/(active*float64(p.problem.Batch)), 4), 3)
+	return p.fitPopulation(max(cheap, 128/(active*float64(p.problem.Batch)), 4), 3)
 }
 
 // locate finds the threshold roughly, by secant steps from the scale of the inputs.
@@ -87,7 +87,7 @@ func (p *pilot) locate() (crossing measure.Crossing, err error) {
 	for range mostRounds {
 		steps := multipleOf(probeRecords, min(max(32, settlingSteps(p.problem, centre*(1+spread))/2), 2*longestProbe))
 		interval := kernel.TileRows * min(max(steps/1024, 1), 16)
-		design := probe(centre, spread, 3, steps, p.fitPopulation(float64(boost*p.smallPopulation(centre, steps)), 3), interval)
+		design := probe(centre, spread, 3, steps, p.fitPopulation(float64(boost*p.smallPopulation(centre)), 3), interval)
 		if steps > longestProbe/2 || steps > 32 && blocks*float64(design.Population)*trialCost(p.problem, design) > pilotRoundBudget {
 			break
 		}
@@ -134,12 +134,13 @@ type shape struct {
 	roughness float64
 }
 
-// measureShape picks the longest interval over which the weights at a rate stay even.
-func (p *pilot) measureShape(alpha float64, horizon int) (shape, error) {
-	const blocks, evenEnough, longest = 8, 0.5, 64
+// measureShape picks the longest interval over which the weights at a rate stay
+// even enough: their log-variance is at most evenEnough.
+func (p *pilot) measureShape(alpha, evenEnough float64) (shape, error) {
+	const blocks, longest = 8, 64
 	design := linear.Design{
 		Mode: linear.Roughness, Rates: []float64{alpha}, Steps: 32, Stride: 1,
-		Population: p.smallPopulation(alpha, 32), Interval: kernel.TileRows, Horizon: horizon,
+		Population: p.smallPopulation(alpha), Interval: kernel.TileRows,
 	}
 	sample, err := p.run(design, blocks)
 	if err != nil {

@@ -14,7 +14,9 @@ const (
 	leastBlocks = 32
 	// The curves of a default run get curvesBudget seconds of one core and at most
 	// usualTrials trials, or up to steadyBudget if they need it to be steady.
-	curvesBudget, steadyBudget = 3.0, 16.0
+	curvesBudget, steadyBudget = 3.5, 10.0
+	// Curves are resampled less often than the threshold's probes, whose precision repays it.
+	evenCurves, evenProbes = 0.8, 0.15
 	usualTrials                = 1_000_000
 )
 
@@ -62,11 +64,11 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 	steady := 1.0
 	// Where not even a few trials of every rate fit in a block, they stay independent.
 	if p.Estimator == Population && p.fitPopulation(4, len(p.Rates)) >= 4 {
-		shape, err := p.measureShape(p.topRate(), steps)
+		shape, err := p.measureShape(p.topRate(), evenCurves)
 		if err != nil {
 			return Stage{}, err
 		}
-		design.Mode, design.Interval, design.Horizon = linear.Resampled, shape.interval, steps
+		design.Mode, design.Interval = linear.Resampled, shape.interval
 		steady = shape.populationFor(steps)
 		plan.SteadyTrials = roundedUp(leastBlocks * steady)
 	}

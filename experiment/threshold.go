@@ -73,7 +73,7 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 		trials = min(trials, thresholdBudget/trialCost(p.problem, design))
 	}
 	if p.Estimator == Plain {
-		design.Mode, design.Interval, design.Horizon = linear.Independent, 0, 0
+		design.Mode, design.Interval = linear.Independent, 0
 	}
 	if math.IsNaN(trials) { // the inputs leave nothing to chance
 		trials = 0
@@ -119,8 +119,8 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 		rates = 9
 	}
 	shortest := max(96, settlingSteps(p.problem, crossing.Value))
+	shape, err := p.measureShape(rounded(crossing.Value, 5), evenProbes)
 	for {
-		shape, err := p.measureShape(rounded(crossing.Value, 5), steps)
 		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation()/4), rates)
 		design := probe(crossing.Value, spreadAround(crossing), rates, steps, population, shape.interval)
 		excess := leastProbeBlocks * float64(population) * trialCost(p.problem, design) / thresholdBudget

@@ -51,7 +51,7 @@ func benchmarkBlock(b *testing.B, inputs string, mode Mode, precision Precision,
 	case "data":
 		p = randomRows(2000, dim)
 	}
-	design := Design{Mode: mode, Steps: 200, Stride: 1, Population: roundUp(min(16384/dim+1, 4096), Granule(p)), Interval: 16, Horizon: 200}
+	design := Design{Mode: mode, Steps: 200, Stride: 1, Population: roundUp(min(16384/dim+1, 4096), Granule(p)), Interval: 16}
 	if mode == Resampled {
 		design.Population = max(design.Population, 32)
 		design.Interval = min(roundUp(dim, 4), 16)

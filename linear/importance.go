@@ -11,11 +11,16 @@ import (
 // This file chooses how a population is weighed and how its inputs are tilted.
 // Every choice here is unbiased; a poor one only costs variance.
 
+// horizon is how many steps ahead the resampling looks. Much more lets slow mass
+// crowd out the trials whose fast coordinates carry the changes: at 320 steps the
+// threshold of a steep spectrum had seven times the variance.
+const horizon = 28
+
 // formWeights returns the w of the form Σ w_i η_i² by which trials are resampled,
 // for relative eigenvalues and rate. A coordinate counts as far as it moves within
 // the horizon: weighing the frozen ones would hide the rest.
-func formWeights(spectrum []float64, alpha float64, horizon int) []float64 {
-	frozenBelow := min(1/(alpha*float64(horizon)), 1)
+func formWeights(spectrum []float64, alpha float64) []float64 {
+	frozenBelow := min(1/(alpha*horizon), 1)
 	weights := make([]float64, len(spectrum))
 	for i, s := range spectrum {
 		weights[i] = s / (s + frozenBelow)
@@ -23,10 +28,10 @@ func formWeights(spectrum []float64, alpha float64, horizon int) []float64 {
 	return weights
 }
 
-// ActiveDim is about how many coordinates of p move within horizon steps at rate alpha.
-func ActiveDim(p *problem.Problem, alpha float64, horizon int) float64 {
+// ActiveDim is about how many coordinates of p the resampling weighs at rate alpha.
+func ActiveDim(p *problem.Problem, alpha float64) float64 {
 	top := p.Spectrum[0]
-	return floats.Sum(formWeights(floats.ScaleTo(make([]float64, p.Rank()), 1/top, p.Spectrum), alpha*top, horizon))
+	return floats.Sum(formWeights(floats.ScaleTo(make([]float64, p.Rank()), 1/top, p.Spectrum), alpha*top))
 }
 
 // gaussianTilt returns the θ of a density proportional to the true one times
@@ -34,10 +39,10 @@ func ActiveDim(p *problem.Problem, alpha float64, horizon int) float64 {
 // likelihood weight cancels much of it, and stays clear of 1, where the density
 // ceases to exist.
 func gaussianTilt(trace, activeDim, alpha float64, batch int) float64 {
-	const limit = 0.8
+	const limit, boost = 0.8, 1.7 // overshooting thins the tails, which repays itself
 	residual, step := trace/activeDim, alpha/float64(batch) // r² for a form of 1, and the step of one row
 	growth := 1 + residual*alpha*(step*(trace+2)-2)
-	return limit * math.Tanh(2*residual*step*step/max(growth, 1)/limit)
+	return limit * math.Tanh(boost*2*residual*step*step/max(growth, 1)/limit)
 }
 
 // RowRisk tells, for one row of a data set at some rate, how it can drive divergence.

@@ -48,10 +48,8 @@ type Design struct {
 	Stride int `json:"stride"`
 	// Population is the number of trials in a block, a multiple of Granule.
 	Population int `json:"population"`
-	// Interval is the number of steps between resamplings, and Horizon the
-	// number over which their weights look ahead.
+	// Interval is the number of steps between resamplings.
 	Interval int `json:"interval,omitempty"`
-	Horizon  int `json:"horizon,omitempty"`
 }
 
 // Shape is the shape of a block's tally.

@@ -113,7 +113,7 @@ func (s *setup[T]) chooseInterval(alpha float64) {
 func (s *setup[T]) chooseImportance(topRate float64) float64 {
 	p := s.Problem
 	alpha := topRate * p.Spectrum[0]
-	form := formWeights(s.spectrum, alpha, s.Horizon)
+	form := formWeights(s.spectrum, alpha)
 	activeDim := floats.Sum(form)
 	if form[s.dim-1] < form[0]/2 || s.noise > 0 {
 		s.form = form
