@@ -54,10 +54,16 @@ func CheckResultFile(path string, id Identity, force bool) error {
 	return checkReplaceable(path, ResultKind, id.String(), force)
 }
 
+// ResultBytes is about the size of a result file with so many rows.
+func ResultBytes(rows int) int64 { return 1<<16 + int64(rows)*int64(len(resultColumns)+2)*65/8 }
+
 // WriteResultFile puts a result in place. It refuses what CheckResultFile does,
 // since a file may have appeared during the run.
 func WriteResultFile(path string, r *Result, force bool) error {
 	summary := r.Summary
+	if summary.Partial {
+		return errors.New("a partial run cannot be written as a result")
+	}
 	if err := CheckResultFile(path, summary.Config, force); err != nil {
 		return err
 	}

@@ -4,11 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/mcsgd/mcsgd/experiment"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/measure"
 	"github.com/mcsgd/mcsgd/problem"
+	"github.com/mcsgd/mcsgd/runner"
 )
 
 // Identity is what makes two runs the same run.
@@ -34,9 +36,17 @@ func (id Identity) FileName() string {
 	return fmt.Sprintf("mcsgd-%s-d%d-%x.arrow", id.Problem.Kind, id.Problem.Dim, digest[:4])
 }
 
+// ShardName is the name of a shard of the result file out.
+func ShardName(out string, shard runner.Shard) string {
+	return fmt.Sprintf("%s.shard-%d-of-%d.arrow", strings.TrimSuffix(out, ".arrow"), shard.Index, shard.Count)
+}
+
 // Summary is the JSON of a run. Without its timings and file it is also in the
 // result's metadata.
 type Summary struct {
+	// Partial marks a shard or a journal, and Progress says how much of the run it holds.
+	Partial  bool             `json:"partial"`
+	Progress *Progress        `json:"progress,omitempty"`
 	Config   Identity         `json:"config"`
 	Theory   TheoryThresholds `json:"theory"`
 	Measured Measured         `json:"measured"`
@@ -46,6 +56,20 @@ type Summary struct {
 	Notes []string   `json:"notes"`
 	Run   RunSummary `json:"run"`
 }
+
+// Progress is how much of its run a partial summary rests on.
+type Progress struct {
+	// Done is the share of the whole run's work.
+	Done float64 `json:"done"`
+	// Shard is I/N, or empty for a run that is not cut into shards. Finished says that it is ready to merge.
+	Shard    string `json:"shard,omitempty"`
+	Finished bool   `json:"finished"`
+	// PlannedTrials is what the whole run has at each rate.
+	PlannedTrials int `json:"planned_trials"`
+}
+
+// Unfinished is why a partial summary has no α_a.
+const Unfinished experiment.Reason = "partial"
 
 // Measured holds the measured thresholds, each with its 95% interval.
 type Measured struct {
@@ -103,6 +127,7 @@ const (
 
 // RunSummary says how much was run, and how fast.
 type RunSummary struct {
+	// Kernel joins several with +, if unlike CPUs shared the work.
 	Kernel kernel.Name `json:"kernel"`
 	// Trials and Steps are those of each rate's curve, and Window the steps between which its growth is taken.
 	Trials int    `json:"trials"`

@@ -15,6 +15,13 @@ import (
 // WriteSummary prints a run for a person.
 func WriteSummary(w io.Writer, s *Summary) error {
 	out := bufio.NewWriter(w)
+	if p := s.Progress; p != nil {
+		what := "an unfinished run"
+		if p.Shard != "" {
+			what = map[bool]string{false: "unfinished "}[p.Finished] + "shard " + p.Shard
+		}
+		fmt.Fprintf(out, "PARTIAL: %s, with %.1f%% of the run's work\n", what, math.Floor(1000*p.Done)/10)
+	}
 	fmt.Fprintf(out, "Problem: %s\n", s.Config.Problem)
 	fmt.Fprintf(out, "Exact: every step shrinks the mean below α_m = %s; it diverges above α_a = %s; α_gd = %s\n\n",
 		sixDigits(float64(s.Theory.Monotone)), sixDigits(float64(s.Theory.Asymptotic)), sixDigits(float64(s.Theory.GD)))
@@ -84,16 +91,23 @@ func writeThresholds(w io.Writer, s *Summary) {
 
 func writeRun(w io.Writer, s *Summary) {
 	r := s.Run
-	fmt.Fprintf(w, "%s trials × %s steps", humanize.Comma(int64(r.Trials)), humanize.Comma(int64(r.Steps)))
+	trials, file := humanize.Comma(int64(r.Trials)), "Result:"
+	if s.Progress != nil {
+		trials, file = trials+" of "+humanize.Comma(int64(s.Progress.PlannedTrials)), "Partial result:"
+	}
+	fmt.Fprintf(w, "%s trials × %s steps", trials, humanize.Comma(int64(r.Steps)))
 	if r.ThresholdTrials > 0 {
 		fmt.Fprintf(w, ", and %s × %s near the crossing", humanize.Comma(int64(r.ThresholdTrials)), humanize.Comma(int64(r.ThresholdSteps)))
 	}
-	fmt.Fprintf(w, "; %s estimator, %s on %s", s.Config.Estimator, s.Config.Precision, r.Kernel)
+	fmt.Fprintf(w, "; %s estimator, %s", s.Config.Estimator, s.Config.Precision)
+	if r.Kernel != "" {
+		fmt.Fprint(w, " on ", r.Kernel)
+	}
 	if isKnown(r.Seconds) {
 		fmt.Fprintf(w, "; %.1f s, %.3g G updates/s", r.Seconds, r.UpdatesPerSecond/1e9)
 	}
 	fmt.Fprintln(w)
 	if r.File != "" {
-		fmt.Fprintln(w, "Result:", r.File)
+		fmt.Fprintln(w, file, r.File)
 	}
 }

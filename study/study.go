@@ -1,12 +1,12 @@
 // Package study does the program's main job: it runs an experiment, sets the
-// measurement beside the exact theory, and writes the result.
+// measurement beside the exact theory, and writes the result. A run keeps a
+// journal, from which it resumes, and may be cut into shards that Merge joins.
 package study
 
 import (
 	"context"
+	"fmt"
 	"runtime"
-	"sync"
-	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -15,7 +15,7 @@ import (
 	"github.com/mcsgd/mcsgd/output"
 	"github.com/mcsgd/mcsgd/problem"
 	"github.com/mcsgd/mcsgd/runner"
-	"github.com/mcsgd/mcsgd/theory"
+	"github.com/mcsgd/mcsgd/usage"
 )
 
 // Request is a run to make. Only Problem must be given.
@@ -26,9 +26,12 @@ type Request struct {
 	Config experiment.Config
 	// Machine's zero values stand for the best kernel, and the CPUs and memory granted.
 	Machine experiment.Machine
+	// Shard is the part of the run to make. Its zero value is all of it.
+	Shard runner.Shard
 
-	// Out is the result file. If it is empty, Run names it after the
-	// configuration, unless NoFile is set. Force lets it replace another run's file.
+	// Out is the result file, or the shard's. If it is empty, Run names it after the
+	// configuration. Force lets it replace another run's file, but never its journal.
+	// NoFile keeps the run in memory, without a journal.
 	Out           string
 	NoFile, Force bool
 
@@ -36,64 +39,100 @@ type Request struct {
 	Reference *problem.Problem
 	// Progress, if not nil, is told the share of the work that is done, one call at a time.
 	Progress func(share float64)
+	// Notice, if not nil, is told what the user should know, such as that a run resumes.
+	Notice func(message string)
 }
 
-// Run makes the run. Errors in the request satisfy usage.Is, and come before any work.
+// Run makes the run, or what its journal lacks of it. Errors in the request satisfy
+// usage.Is, and come before any work. When ctx ends, the journal keeps the finished
+// blocks and the error wraps the cause. A shard's result is marked as partial.
 func Run(ctx context.Context, request Request) (*output.Result, error) {
-	began := time.Now()
-	model, err := request.complete()
+	j, err := newJob(request)
 	if err != nil {
 		return nil, err
 	}
-	p, config := request.Problem, request.Config
-	id := output.NewIdentity(p, config)
-	if !request.NoFile {
-		if request.Out == "" {
-			request.Out = id.FileName()
-		}
-		if err := output.CheckResultFile(request.Out, id, request.Force); err != nil {
-			return nil, err
-		}
+	if j.NoFile {
+		return j.run(ctx)
 	}
-	plan, err := experiment.NewPlan(ctx, p, config, request.Machine)
+	if err := j.checkOut(); err != nil {
+		return nil, err
+	}
+	lock, err := output.TakeLock(j.Out)
 	if err != nil {
 		return nil, err
 	}
-	stages := plan.Runnable(p, config, request.Machine.Kernel)
-	workers, err := request.Machine.Fit(stages)
-	if err != nil {
+	defer lock.Release()
+	if !lock.Enforced {
+		j.notice("the file system of %s has no locks, so take care that no other run writes it", j.Out)
+	}
+	if j.journal, j.part, err = output.OpenJournal(j.Out, j.config, j.Shard); err != nil {
 		return nil, err
 	}
-	exactOnce := sync.OnceValue(func() Exact { return newExact(model, config, plan.Stages[0].Steps) })
-	go exactOnce()
-
-	groups := runner.AllGroups(stages)
-	if err := runner.Run(ctx, stages, groups, runner.Options{Workers: workers, BlockDone: request.tracker(plan)}); err != nil {
-		return nil, err
-	}
-	measured := experiment.Measure(plan, groups, p.Rows == nil, experiment.HasEvenStart(p, config.Init))
-	result := compare(id, plan, request.Machine.Kernel, measured, exactOnce())
-	if !request.NoFile {
-		if err := output.WriteResultFile(request.Out, result, request.Force); err != nil {
-			return nil, err
+	defer j.journal.Close()
+	if j.Shard.Count > 0 && !j.Force {
+		// A scheduler may start a task again after its end.
+		if done, err := Report(j.Out); err == nil && done.Summary.Progress != nil && done.Summary.Progress.Finished {
+			j.notice("shard %s is already finished; --force runs it again", j.Shard)
+			return done, j.journal.Remove()
 		}
-		result.Summary.Run.File = request.Out
 	}
-	updates, seconds := 0.0, time.Since(began).Seconds()
-	for _, stage := range plan.Stages {
-		updates += float64(stage.Blocks) * stage.BlockUpdates(p)
-	}
-	result.Summary.Run.Seconds, result.Summary.Run.UpdatesPerSecond = output.Number(seconds), output.Number(updates/seconds)
-	return result, nil
+	return j.run(ctx)
 }
 
-// complete fills in the request's defaults and checks it. It returns the theory to compare with.
-func (r *Request) complete() (model *theory.Model, err error) {
+// Outline is a run as its pilot settles it.
+type Outline struct {
+	// Config identifies the run, and Out is its result file.
+	Config, Out string
+	// Seconds is about how long the whole run takes on one core.
+	Seconds float64
+}
+
+// Survey runs only the pilot, and refuses a run that cannot be cut into so many shards.
+// Before that it shows check the outline without its Seconds, and ends if that returns false.
+func Survey(ctx context.Context, request Request, shards int, check func(Outline) (bool, error)) (Outline, error) {
+	j, err := newJob(request)
+	if err != nil {
+		return Outline{}, err
+	}
+	outline := Outline{Config: j.config, Out: j.Out}
+	if err := j.checkOut(); err != nil {
+		return outline, err
+	}
+	if more, err := check(outline); err != nil || !more {
+		return outline, err
+	}
+	header, err := j.plan(ctx)
+	if err != nil {
+		return outline, err
+	}
+	_, outline.Seconds = output.NewPart(header).Cost()
+	return outline, checkShards(header, shards, fmt.Sprint("--shards ", shards))
+}
+
+// checkShards refuses more shards than a run has groups.
+func checkShards(h output.Header, shards int, flag string) error {
+	groups := 0
+	for _, stage := range h.Stages {
+		groups += stage.Groups
+	}
+	if shards > groups {
+		return usage.Errorf("%s: this run splits into at most %d shards; use no more than that, or give it more --trials", flag, groups)
+	}
+	return nil
+}
+
+// complete fills in the request's defaults, but for those of its simulation.
+func (r *Request) complete() (err error) {
+	if r.Shard != (runner.Shard{}) {
+		if _, err := runner.ParseShard(r.Shard.String()); err != nil {
+			return usage.Errorf("--shard: %w", err)
+		}
+	}
 	if r.Machine.Kernel == "" {
 		r.Machine.Kernel = kernel.Auto
 	}
 	if r.Machine.Kernel, err = kernel.Resolve(r.Machine.Kernel); err != nil {
-		return nil, err
+		return err
 	}
 	if r.Machine.Workers <= 0 {
 		r.Machine.Workers = runtime.GOMAXPROCS(0)
@@ -105,16 +144,13 @@ func (r *Request) complete() (model *theory.Model, err error) {
 		r.Reference = r.Problem
 	}
 	r.Config = r.Config.WithDefaults()
-	if r.Config.Rates != nil { // refuse before the theory of a large data set is worked out
-		if err := r.Config.Validate(r.Problem); err != nil {
-			return nil, err
-		}
+	return nil
+}
+
+func (r *Request) notice(format string, args ...any) {
+	if r.Notice != nil {
+		r.Notice(fmt.Sprintf(format, args...))
 	}
-	if model, err = theory.New(r.Reference); err != nil || r.Config.Rates != nil {
-		return model, err
-	}
-	r.Config.Rates = experiment.GridAround(model.Thresholds().Asymptotic)
-	return model, r.Config.Validate(r.Problem)
 }
 
 // grantedMemory is three quarters of the least limit: the rest is for the problem,
@@ -127,25 +163,4 @@ func grantedMemory() int64 {
 		}
 	}
 	return int64(granted / 4 * 3)
-}
-
-// tracker returns the runner's callback that feeds Progress.
-func (r *Request) tracker(plan *experiment.Plan) func(stage int) {
-	if r.Progress == nil {
-		return nil
-	}
-	var lock sync.Mutex
-	var done, total float64
-	costs := make([]float64, len(plan.Stages))
-	for i, stage := range plan.Stages {
-		costs[i] = stage.BlockCost(r.Problem)
-		total += float64(stage.Blocks) * costs[i]
-	}
-	r.Progress(0)
-	return func(stage int) {
-		lock.Lock()
-		defer lock.Unlock()
-		done += costs[stage]
-		r.Progress(min(done/total, 1))
-	}
 }

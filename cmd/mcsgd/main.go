@@ -32,14 +32,21 @@ func main() {
 		root.AddCommand(build())
 	}
 	if err := root.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "mcsgd:", err)
-		os.Exit(exitStatus(err))
+		exit(err)
 	}
+}
+
+func exit(err error) {
+	fmt.Fprintln(os.Stderr, "mcsgd:", err)
+	os.Exit(exitStatus(err))
 }
 
 func exitStatus(err error) int {
 	var own statusError
+	var stop signalError
 	switch {
+	case errors.As(err, &stop):
+		return 128 + int(stop.signal)
 	case errors.As(err, &own):
 		return own.status
 	case usage.Is(err):

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -29,7 +30,8 @@ type runFlags struct {
 	tolerance                             fraction
 	estimator, precision, kernel          string
 	memory, out                           string
-	force, json, check, quiet             bool
+	force                                 bool
+	showFlags
 }
 
 func (f *runFlags) register(flags *pflag.FlagSet) {
@@ -50,9 +52,16 @@ func (f *runFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.memory, "memory", "", "`SIZE` that the run may use, such as 8GB (default: three quarters of what is granted)")
 	flags.StringVar(&f.out, "out", "", "the result `FILE` (default: named after the configuration)")
 	flags.BoolVar(&f.force, "force", false, "replace the file of a different run")
-	flags.BoolVar(&f.json, "json", false, "print one JSON object instead of the table")
-	flags.BoolVar(&f.check, "check", false, "exit with status 3 if measurement and theory disagree, and 4 if the run cannot tell")
-	flags.BoolVar(&f.quiet, "quiet", false, "print no progress or messages, only the result and errors")
+	f.showFlags.register(flags)
+}
+
+// notifier returns what prints a message, unless the command is to be quiet.
+func (f *runFlags) notifier(cmd *cobra.Command) func(message string) {
+	return func(message string) {
+		if !f.quiet {
+			fmt.Fprintln(cmd.ErrOrStderr(), "mcsgd:", message)
+		}
+	}
 }
 
 // request checks what it can before a large file is read.
@@ -72,7 +81,7 @@ func (f *runFlags) request(cmd *cobra.Command) (request study.Request, err error
 			Estimator: experiment.Estimator(strings.ToLower(f.estimator)), Precision: linear.Precision(strings.ToLower(f.precision)),
 		},
 		Machine: experiment.Machine{Kernel: kernel.Name(strings.ToLower(f.kernel)), Workers: int(f.workers)},
-		Out:     f.out, Force: f.force,
+		Out:     f.out, Force: f.force, Notice: f.notifier(cmd),
 	}
 	if changed("typical") && f.typical == 0 {
 		request.Config.Typical = -1
