@@ -123,9 +123,8 @@ func (p *Part) Finished() bool {
 
 // Bytes is about the size of the part's file when it is finished, without the theory.
 func (p *Part) Bytes() (bytes int64) {
-	const framing = 1024
 	for _, g := range p.Groups {
-		bytes += p.Stages[g.Stage].Bytes() + framing
+		bytes += p.Stages[g.Stage].Bytes() + recordFraming
 	}
 	return bytes
 }
@@ -186,8 +185,11 @@ func (s *stored) readRecords(part *Part) map[recordKey]extent {
 		places[r.recordKey] = place
 		return nil
 	})
-	// A journal has no end marker, so it always ends as if cut off.
-	if s.stream && !errors.Is(err, arrowsafe.ErrTruncated) || !s.stream && err != nil {
+	// A journal has no end marker, so it always ends as if cut off. More than one
+	// record's worth of bytes beyond that point shows a damaged length.
+	cutOff := errors.Is(err, arrowsafe.ErrTruncated) &&
+		slices.ContainsFunc(part.Stages, func(l Layout) bool { return s.size-s.Offset() <= l.Bytes()+recordFraming })
+	if s.stream && !cutOff || !s.stream && err != nil {
 		part.Damaged = true
 	}
 	return places

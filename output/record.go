@@ -23,6 +23,9 @@ type record struct {
 	values    []float64
 }
 
+// recordFraming bounds the bytes that a record takes beside its numbers.
+const recordFraming = 768
+
 type recordKey struct{ stage, group int }
 
 var theoryKey = recordKey{stage: -1}
