@@ -157,7 +157,7 @@ func TestEveryByteOfAShardIsChecked(t *testing.T) {
 
 func TestChecksumIsFoundAcrossChunks(t *testing.T) {
 	want, path := fullPart(2, runner.Shard{Count: 1}), filepath.Join(t.TempDir(), "shard.arrow")
-	for length := 1<<15 - 400; length < 1<<15+400; length += 8 * byteStride() {
+	for length := 1<<15 - 1200; length < 1<<15+400; length += 12 * byteStride() {
 		want.Config, want.Context = strings.Repeat("c", length), strings.Repeat("c", 1<<15)
 		must(t, WriteShardFile(path, want, true))
 		_, err := ReadPart(path)

@@ -142,7 +142,7 @@ func unmeasured(curves experiment.Stage) *experiment.Result {
 	return result
 }
 
-// exactScalars is how many numbers come before a rate's two curves: the length of each, and four more.
+// exactScalars is how many numbers come before a rate's two curves, the first being their length.
 const exactScalars = 5
 
 // flatten lays the theory out for a journal or a shard.

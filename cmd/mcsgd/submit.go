@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -115,8 +116,7 @@ func (f *submitFlags) describe(options []string) (*slurm.Run, error) {
 		return nil, usage.Errorf("--shards is the number of tasks: give 1 to %d, such as --shards 100", maxShards)
 	}
 	for _, option := range options {
-		name, _, _ := strings.Cut(option, "=")
-		if strings.Contains(" --array --wrap --dependency --clusters --test-only ", " "+name+" ") || len(name) > 1 && name[0] == '-' && strings.Contains("adM", name[1:2]) {
+		if reserved, _ := regexp.MatchString(`^(-[adM]|--(array|wrap|dependency|clusters|test-only)(=|$))`, option); reserved {
 			return nil, usage.Errorf("the sbatch option %q would upset the link between the shards and their merge: leave it out", option)
 		}
 	}
