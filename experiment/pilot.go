@@ -86,7 +86,7 @@ func (p *pilot) locate() (crossing measure.Crossing, err error) {
 	centre, spread, boost := 2/(floats.Sum(s)/float64(p.problem.Batch)+s[0]), fine, 1
 	for range mostRounds {
 		steps := multipleOf(probeRecords, min(max(32, settlingSteps(p.problem, centre*(1+spread))/2), 2*longestProbe))
-		interval := kernel.TileRows * min(max(steps/1024, 1), 16)
+		interval := p.shortestInterval() * min(max(steps/1024, 1), 16)
 		design := probe(centre, spread, 3, steps, p.fitPopulation(float64(boost*p.smallPopulation(centre)), 3), interval)
 		if steps > longestProbe/2 || steps > 32 && blocks*float64(design.Population)*trialCost(p.problem, design) > pilotRoundBudget {
 			break
@@ -134,13 +134,16 @@ type shape struct {
 	roughness float64
 }
 
+// shortestInterval is the fewest steps that fill a tile of the kernels.
+func (p *pilot) shortestInterval() int { return max(kernel.TileRows/p.problem.Batch, 1) }
+
 // measureShape picks the longest interval over which the weights at a rate stay
 // even enough: their log-variance is at most evenEnough.
 func (p *pilot) measureShape(alpha, evenEnough float64) (shape, error) {
 	const blocks, longest = 8, 64
 	design := linear.Design{
 		Mode: linear.Roughness, Rates: []float64{alpha}, Steps: 32, Stride: 1,
-		Population: p.smallPopulation(alpha), Interval: kernel.TileRows,
+		Population: p.smallPopulation(alpha), Interval: p.shortestInterval(),
 	}
 	sample, err := p.run(design, blocks)
 	if err != nil {
@@ -150,18 +153,21 @@ func (p *pilot) measureShape(alpha, evenEnough float64) (shape, error) {
 	for _, group := range sample.Groups {
 		total.Merge(group)
 	}
-	perStep := math.Log1p(total.Values[0]/blocks) / kernel.TileRows
-	interval := kernel.TileRows
+	perStep := math.Log1p(total.Values[0]/blocks) / float64(design.Interval)
+	interval := design.Interval
 	for interval < longest && perStep*float64(2*interval) <= evenEnough {
 		interval *= 2
 	}
 	return shape{interval, rounded(math.Expm1(perStep*float64(interval))/float64(interval), 2)}, nil
 }
 
+// steadyVariance is the most that the log of a block's scale should vary.
+const steadyVariance = 0.25
+
 // populationFor is the population whose scale stays steady over steps.
 func (s shape) populationFor(steps int) float64 {
-	const logVariance, least = 0.25, 4
-	return max(s.roughness*float64(steps)/logVariance, least)
+	const least = 4
+	return max(s.roughness*float64(steps)/steadyVariance, least)
 }
 
 const (

@@ -121,7 +121,7 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 	shortest := max(96, settlingSteps(p.problem, crossing.Value))
 	shape, err := p.measureShape(rounded(crossing.Value, 5), evenProbes)
 	for {
-		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation()/4), rates)
+		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation()/16), rates)
 		design := probe(crossing.Value, spreadAround(crossing), rates, steps, population, shape.interval)
 		excess := leastProbeBlocks * float64(population) * trialCost(p.problem, design) / thresholdBudget
 		shorter := multipleOf(2*probeRecords, max(float64(steps)/math.Sqrt(excess), shortest))
@@ -169,7 +169,9 @@ func (p *pilot) refine(design linear.Design, tolerance float64) (_ linear.Design
 			continue
 		}
 		variance = crossing.SteadySE * crossing.SteadySE * float64(sample.Trials()) * float64(design.Steps)
-		design = probe(crossing.Value, spreadAround(crossing), rates, design.Steps, design.Population, design.Interval)
+		// Tails that take long to build up show only now, as fewer effective blocks.
+		steady := rounded(float64(small.Population)*math.Log(blocks/crossing.Effective)/steadyVariance, 2)
+		design = probe(crossing.Value, spreadAround(crossing), rates, design.Steps, p.fitPopulation(max(float64(design.Population), steady), rates), design.Interval)
 		bias := (crossing.Bias - 2*crossing.BiasSE) / crossing.Value
 		if !(bias > tolerance/2) {
 			break

@@ -26,6 +26,9 @@ func normalize32(v []float32, forms []float32, dim int)
 func weigh32(out []float32, values []float32, weights []float32) float64
 
 //go:noescape
+func gather32(x []float32, rows []float32, offsets []int, dim int, width int)
+
+//go:noescape
 func steps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 
 //go:noescape
@@ -72,6 +75,9 @@ func normalize64(v []float64, forms []float64, dim int)
 
 //go:noescape
 func weigh64(out []float64, values []float64, weights []float64) float64
+
+//go:noescape
+func gather64(x []float64, rows []float64, offsets []int, dim int, width int)
 
 //go:noescape
 func steps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)

@@ -1460,6 +1460,78 @@ done74:
 	VZEROUPPER
 	RET
 
+// func gather32(x []float32, rows []float32, offsets []int, dim int, width int)
+// Requires: AVX
+TEXT ·gather32(SB), NOSPLIT, $24-88
+	MOVQ   x_base+0(FP), AX
+	MOVQ   offsets_base+48(FP), CX
+	MOVQ   offsets_len+56(FP), DX
+	MOVQ   DX, (SP)
+	MOVQ   dim+72(FP), DX
+	IMUL3Q $0x00000004, DX, DX
+	MOVQ   DX, 8(SP)
+	MOVQ   width+80(FP), DX
+	SHLQ   $0x05, DX
+	MOVQ   DX, 16(SP)
+	SUBQ   $0x00000008, (SP)
+	JLT    done77
+
+turn76:
+	MOVQ rows_base+24(FP), DX
+	MOVQ (CX), BX
+	LEAQ (DX)(BX*4), BX
+	MOVQ 8(CX), SI
+	LEAQ (DX)(SI*4), SI
+	MOVQ 16(CX), DI
+	LEAQ (DX)(DI*4), DI
+	MOVQ 24(CX), R8
+	LEAQ (DX)(R8*4), R8
+	MOVQ 32(CX), R9
+	LEAQ (DX)(R9*4), R9
+	MOVQ 40(CX), R10
+	LEAQ (DX)(R10*4), R10
+	MOVQ 48(CX), R11
+	LEAQ (DX)(R11*4), R11
+	MOVQ 56(CX), R12
+	LEAQ (DX)(R12*4), R12
+	XORQ DX, DX
+	MOVQ AX, R13
+
+until78:
+	VMOVUPS     (BX)(DX*1), X0
+	VINSERTF128 $0x01, (R9)(DX*1), Y0, Y0
+	VMOVUPS     (SI)(DX*1), X1
+	VINSERTF128 $0x01, (R10)(DX*1), Y1, Y1
+	VMOVUPS     (DI)(DX*1), X2
+	VINSERTF128 $0x01, (R11)(DX*1), Y2, Y2
+	VMOVUPS     (R8)(DX*1), X3
+	VINSERTF128 $0x01, (R12)(DX*1), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKLPS   Y3, Y2, Y5
+	VUNPCKLPD   Y5, Y4, Y6
+	VMOVUPS     Y6, (R13)
+	VUNPCKHPD   Y5, Y4, Y4
+	VMOVUPS     Y4, 32(R13)
+	VUNPCKHPS   Y1, Y0, Y4
+	VUNPCKHPS   Y3, Y2, Y5
+	VUNPCKLPD   Y5, Y4, Y6
+	VMOVUPS     Y6, 64(R13)
+	VUNPCKHPD   Y5, Y4, Y4
+	VMOVUPS     Y4, 96(R13)
+	ADDQ        $0x00000010, DX
+	ADDQ        $0x00000080, R13
+	CMPQ        DX, 8(SP)
+	JLT         until78
+	ADDQ        16(SP), AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, (SP)
+	JGE         turn76
+
+done77:
+	ADDQ $0x00000008, (SP)
+	VZEROUPPER
+	RET
+
 // func steps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 // Requires: AVX, FMA3
 TEXT ·steps32(SB), NOSPLIT, $56-256
@@ -1488,29 +1560,29 @@ TEXT ·steps32(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other77
+	JNE      other80
 
-tile78:
+tile81:
 	CMPQ 40(SP), $0x00000001
-	JNE  other80
+	JNE  other83
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until81:
+until84:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat82:
+repeat85:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat82
+	JNZ          repeat85
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -1527,7 +1599,7 @@ repeat82:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat83:
+repeat86:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PS Y2, Y0, Y1
@@ -1535,28 +1607,28 @@ repeat83:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat83
+	JNZ          repeat86
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until81
-	JMP          chosen79
+	JLT          until84
+	JMP          chosen82
 
-other80:
+other83:
 	CMPQ 40(SP), $0x00000002
-	JNE  other84
+	JNE  other87
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until85:
+until88:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat86:
+repeat89:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -1565,7 +1637,7 @@ repeat86:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat86
+	JNZ          repeat89
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -1594,7 +1666,7 @@ repeat86:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat87:
+repeat90:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -1605,19 +1677,19 @@ repeat87:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat87
+	JNZ          repeat90
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until85
-	JMP          chosen79
+	JLT          until88
+	JMP          chosen82
 
-other84:
+other87:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until88:
+until91:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1625,7 +1697,7 @@ until88:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat89:
+repeat92:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -1636,7 +1708,7 @@ repeat89:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat89
+	JNZ          repeat92
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -1677,7 +1749,7 @@ repeat89:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat90:
+repeat93:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -1691,13 +1763,13 @@ repeat90:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat90
+	JNZ          repeat93
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until88
+	JLT          until91
 
-chosen79:
+chosen82:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -1708,14 +1780,14 @@ chosen79:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile78
-	JMP  chosen76
+	JGT  tile81
+	JMP  chosen79
 
-other77:
+other80:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other92
+	JNE  other95
 
-tile93:
+tile96:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -1731,9 +1803,9 @@ tile93:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done96
+	JLT          done99
 
-turn95:
+turn98:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMULPS       (SI), Y7, Y5
@@ -1766,14 +1838,14 @@ turn95:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn95
+	JGE          turn98
 
-done96:
+done99:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done98
+	JLT  done101
 
-turn97:
+turn100:
 	VMOVUPS      (BX), Y6
 	VMULPS       (SI), Y6, Y5
 	VMULPS       Y5, Y5, Y7
@@ -1792,9 +1864,9 @@ turn97:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn97
+	JGE          turn100
 
-done98:
+done101:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -1817,9 +1889,9 @@ done98:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done100
+	JLT          done103
 
-turn99:
+turn102:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMULPS       (SI), Y7, Y5
@@ -1852,14 +1924,14 @@ turn99:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn99
+	JGE          turn102
 
-done100:
+done103:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done102
+	JLT  done105
 
-turn101:
+turn104:
 	VMOVUPS      (BX), Y6
 	VMULPS       (SI), Y6, Y5
 	VMULPS       Y5, Y5, Y7
@@ -1878,9 +1950,9 @@ turn101:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn101
+	JGE          turn104
 
-done102:
+done105:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -1894,14 +1966,14 @@ done102:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile93
-	JMP     chosen91
+	JGT     tile96
+	JMP     chosen94
 
-other92:
+other95:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other103
+	JNE  other106
 
-tile104:
+tile107:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -1917,9 +1989,9 @@ tile104:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done107
+	JLT          done110
 
-turn106:
+turn109:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -1964,14 +2036,14 @@ turn106:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn106
+	JGE          turn109
 
-done107:
+done110:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done109
+	JLT  done112
 
-turn108:
+turn111:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPS       (SI), Y6, Y5
@@ -1996,9 +2068,9 @@ turn108:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn108
+	JGE          turn111
 
-done109:
+done112:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -2021,9 +2093,9 @@ done109:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done111
+	JLT          done114
 
-turn110:
+turn113:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -2068,14 +2140,14 @@ turn110:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn110
+	JGE          turn113
 
-done111:
+done114:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done113
+	JLT  done116
 
-turn112:
+turn115:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPS       (SI), Y6, Y5
@@ -2100,9 +2172,9 @@ turn112:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn112
+	JGE          turn115
 
-done113:
+done116:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -2116,14 +2188,14 @@ done113:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile104
-	JMP     chosen91
+	JGT     tile107
+	JMP     chosen94
 
-other103:
+other106:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other114
+	JNE  other117
 
-tile115:
+tile118:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -2139,9 +2211,9 @@ tile115:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done118
+	JLT          done121
 
-turn117:
+turn120:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -2198,14 +2270,14 @@ turn117:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn117
+	JGE          turn120
 
-done118:
+done121:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done120
+	JLT  done123
 
-turn119:
+turn122:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -2236,9 +2308,9 @@ turn119:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn119
+	JGE          turn122
 
-done120:
+done123:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -2261,9 +2333,9 @@ done120:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done122
+	JLT          done125
 
-turn121:
+turn124:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -2320,14 +2392,14 @@ turn121:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn121
+	JGE          turn124
 
-done122:
+done125:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done124
+	JLT  done127
 
-turn123:
+turn126:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -2358,9 +2430,9 @@ turn123:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn123
+	JGE          turn126
 
-done124:
+done127:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -2374,14 +2446,14 @@ done124:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile115
-	JMP     chosen91
+	JGT     tile118
+	JMP     chosen94
 
-other114:
+other117:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other125
+	JNE  other128
 
-tile126:
+tile129:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -2397,9 +2469,9 @@ tile126:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done129
+	JLT          done132
 
-turn128:
+turn131:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -2468,14 +2540,14 @@ turn128:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn128
+	JGE          turn131
 
-done129:
+done132:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done131
+	JLT  done134
 
-turn130:
+turn133:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -2512,9 +2584,9 @@ turn130:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn130
+	JGE          turn133
 
-done131:
+done134:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -2537,9 +2609,9 @@ done131:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done133
+	JLT          done136
 
-turn132:
+turn135:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -2608,14 +2680,14 @@ turn132:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn132
+	JGE          turn135
 
-done133:
+done136:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done135
+	JLT  done138
 
-turn134:
+turn137:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -2652,9 +2724,9 @@ turn134:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn134
+	JGE          turn137
 
-done135:
+done138:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -2668,18 +2740,18 @@ done135:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile126
-	JMP     chosen91
+	JGT     tile129
+	JMP     chosen94
 
-other125:
-tile136:
+other128:
+tile139:
 	CMPQ 40(SP), $0x00000001
-	JNE  other138
+	JNE  other141
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until139:
+until142:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2688,7 +2760,7 @@ until139:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat140:
+repeat143:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -2702,7 +2774,7 @@ repeat140:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat140
+	JNZ          repeat143
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -2792,7 +2864,7 @@ repeat140:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat141:
+repeat144:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -2807,21 +2879,21 @@ repeat141:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat141
+	JNZ          repeat144
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until139
-	JMP          chosen137
+	JLT          until142
+	JMP          chosen140
 
-other138:
+other141:
 	CMPQ 40(SP), $0x00000002
-	JNE  other142
+	JNE  other145
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until143:
+until146:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2834,7 +2906,7 @@ until143:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat144:
+repeat147:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -2853,7 +2925,7 @@ repeat144:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat144
+	JNZ          repeat147
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -2998,7 +3070,7 @@ repeat144:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat145:
+repeat148:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -3019,19 +3091,19 @@ repeat145:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat145
+	JNZ          repeat148
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until143
-	JMP          chosen137
+	JLT          until146
+	JMP          chosen140
 
-other142:
+other145:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until146:
+until149:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3048,7 +3120,7 @@ until146:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat147:
+repeat150:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -3072,7 +3144,7 @@ repeat147:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat147
+	JNZ          repeat150
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -3272,7 +3344,7 @@ repeat147:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat148:
+repeat151:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -3299,13 +3371,13 @@ repeat148:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat148
+	JNZ          repeat151
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until146
+	JLT          until149
 
-chosen137:
+chosen140:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -3316,10 +3388,10 @@ chosen137:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile136
+	JGT  tile139
 
-chosen91:
-chosen76:
+chosen94:
+chosen79:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -3352,29 +3424,29 @@ TEXT ·weightedSteps32(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other150
+	JNE      other153
 
-tile151:
+tile154:
 	CMPQ 40(SP), $0x00000001
-	JNE  other153
+	JNE  other156
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until154:
+until157:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat155:
+repeat158:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat155
+	JNZ          repeat158
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -3414,7 +3486,7 @@ repeat155:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat156:
+repeat159:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PS Y2, Y0, Y1
@@ -3422,28 +3494,28 @@ repeat156:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat156
+	JNZ          repeat159
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until154
-	JMP          chosen152
+	JLT          until157
+	JMP          chosen155
 
-other153:
+other156:
 	CMPQ 40(SP), $0x00000002
-	JNE  other157
+	JNE  other160
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until158:
+until161:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat159:
+repeat162:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -3452,7 +3524,7 @@ repeat159:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat159
+	JNZ          repeat162
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -3527,7 +3599,7 @@ repeat159:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat160:
+repeat163:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -3538,19 +3610,19 @@ repeat160:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat160
+	JNZ          repeat163
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until158
-	JMP          chosen152
+	JLT          until161
+	JMP          chosen155
 
-other157:
+other160:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until161:
+until164:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3558,7 +3630,7 @@ until161:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat162:
+repeat165:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -3569,7 +3641,7 @@ repeat162:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat162
+	JNZ          repeat165
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -3679,7 +3751,7 @@ repeat162:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat163:
+repeat166:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -3693,13 +3765,13 @@ repeat163:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat163
+	JNZ          repeat166
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until161
+	JLT          until164
 
-chosen152:
+chosen155:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -3710,14 +3782,14 @@ chosen152:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile151
-	JMP  chosen149
+	JGT  tile154
+	JMP  chosen152
 
-other150:
+other153:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other165
+	JNE  other168
 
-tile166:
+tile169:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -3738,9 +3810,9 @@ tile166:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done169
+	JLT          done172
 
-turn168:
+turn171:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(BX), Y10
@@ -3815,14 +3887,14 @@ turn168:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn168
+	JGE          turn171
 
-done169:
+done172:
 	ADDQ $0x00000002, R10
 	SUBQ $0x00000001, R10
-	JLT  done171
+	JLT  done174
 
-turn170:
+turn173:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
 	VMULPS       (SI), Y7, Y6
@@ -3863,9 +3935,9 @@ turn170:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn170
+	JGE          turn173
 
-done171:
+done174:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -3893,9 +3965,9 @@ done171:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done173
+	JLT          done176
 
-turn172:
+turn175:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(BX), Y10
@@ -3970,14 +4042,14 @@ turn172:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn172
+	JGE          turn175
 
-done173:
+done176:
 	ADDQ $0x00000002, R10
 	SUBQ $0x00000001, R10
-	JLT  done175
+	JLT  done178
 
-turn174:
+turn177:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
 	VMULPS       (SI), Y7, Y6
@@ -4018,9 +4090,9 @@ turn174:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn174
+	JGE          turn177
 
-done175:
+done178:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -4034,14 +4106,14 @@ done175:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile166
-	JMP     chosen164
+	JGT     tile169
+	JMP     chosen167
 
-other165:
+other168:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other176
+	JNE  other179
 
-tile177:
+tile180:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -4062,9 +4134,9 @@ tile177:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done180
+	JLT          done183
 
-turn179:
+turn182:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
@@ -4111,9 +4183,9 @@ turn179:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn179
+	JGE          turn182
 
-done180:
+done183:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -4141,9 +4213,9 @@ done180:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done182
+	JLT          done185
 
-turn181:
+turn184:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
@@ -4190,9 +4262,9 @@ turn181:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn181
+	JGE          turn184
 
-done182:
+done185:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -4206,14 +4278,14 @@ done182:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile177
-	JMP     chosen164
+	JGT     tile180
+	JMP     chosen167
 
-other176:
+other179:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other183
+	JNE  other186
 
-tile184:
+tile187:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -4234,9 +4306,9 @@ tile184:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done187
+	JLT          done190
 
-turn186:
+turn189:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -4289,9 +4361,9 @@ turn186:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn186
+	JGE          turn189
 
-done187:
+done190:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -4319,9 +4391,9 @@ done187:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done189
+	JLT          done192
 
-turn188:
+turn191:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -4374,9 +4446,9 @@ turn188:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn188
+	JGE          turn191
 
-done189:
+done192:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -4390,14 +4462,14 @@ done189:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile184
-	JMP     chosen164
+	JGT     tile187
+	JMP     chosen167
 
-other183:
+other186:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other190
+	JNE  other193
 
-tile191:
+tile194:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -4418,9 +4490,9 @@ tile191:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done194
+	JLT          done197
 
-turn193:
+turn196:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -4479,9 +4551,9 @@ turn193:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn193
+	JGE          turn196
 
-done194:
+done197:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -4509,9 +4581,9 @@ done194:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done196
+	JLT          done199
 
-turn195:
+turn198:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -4570,9 +4642,9 @@ turn195:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn195
+	JGE          turn198
 
-done196:
+done199:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -4586,18 +4658,18 @@ done196:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile191
-	JMP     chosen164
+	JGT     tile194
+	JMP     chosen167
 
-other190:
-tile197:
+other193:
+tile200:
 	CMPQ 40(SP), $0x00000001
-	JNE  other199
+	JNE  other202
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until200:
+until203:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4606,7 +4678,7 @@ until200:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat201:
+repeat204:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -4620,7 +4692,7 @@ repeat201:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat201
+	JNZ          repeat204
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -4806,7 +4878,7 @@ repeat201:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat202:
+repeat205:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -4821,21 +4893,21 @@ repeat202:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat202
+	JNZ          repeat205
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until200
-	JMP          chosen198
+	JLT          until203
+	JMP          chosen201
 
-other199:
+other202:
 	CMPQ 40(SP), $0x00000002
-	JNE  other203
+	JNE  other206
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until204:
+until207:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -4848,7 +4920,7 @@ until204:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat205:
+repeat208:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -4867,7 +4939,7 @@ repeat205:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat205
+	JNZ          repeat208
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -5204,7 +5276,7 @@ repeat205:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat206:
+repeat209:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -5225,19 +5297,19 @@ repeat206:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat206
+	JNZ          repeat209
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until204
-	JMP          chosen198
+	JLT          until207
+	JMP          chosen201
 
-other203:
+other206:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until207:
+until210:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5254,7 +5326,7 @@ until207:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat208:
+repeat211:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -5278,7 +5350,7 @@ repeat208:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat208
+	JNZ          repeat211
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -5766,7 +5838,7 @@ repeat208:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat209:
+repeat212:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -5793,13 +5865,13 @@ repeat209:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat209
+	JNZ          repeat212
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until207
+	JLT          until210
 
-chosen198:
+chosen201:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -5810,10 +5882,10 @@ chosen198:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile197
+	JGT  tile200
 
-chosen164:
-chosen149:
+chosen167:
+chosen152:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -5852,7 +5924,7 @@ TEXT ·planeSteps32(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile210:
+tile213:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -5868,9 +5940,9 @@ tile210:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done213
+	JLT          done216
 
-turn212:
+turn215:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -5911,14 +5983,14 @@ turn212:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn212
+	JGE          turn215
 
-done213:
+done216:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done215
+	JLT  done218
 
-turn214:
+turn217:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPS       (SI), Y6, Y5
@@ -5941,9 +6013,9 @@ turn214:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn214
+	JGE          turn217
 
-done215:
+done218:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -5966,9 +6038,9 @@ done215:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done217
+	JLT          done220
 
-turn216:
+turn219:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -6009,14 +6081,14 @@ turn216:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn216
+	JGE          turn219
 
-done217:
+done220:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done219
+	JLT  done222
 
-turn218:
+turn221:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPS       (SI), Y6, Y5
@@ -6039,9 +6111,9 @@ turn218:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn218
+	JGE          turn221
 
-done219:
+done222:
 	ADDQ     $0x00000001, R8
 	MOVQ     32(SP), BX
 	VMOVUPS  Y0, 128(BX)
@@ -6055,7 +6127,7 @@ done219:
 	ADDQ     $0x00000004, 16(SP)
 	ADDQ     $0x00000100, 32(SP)
 	SUBQ     $0x00000001, 40(SP)
-	JGT      tile210
+	JGT      tile213
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -6072,7 +6144,7 @@ TEXT ·products32(SB), NOSPLIT, $0-64
 	IMULQ packs+56(FP), BX
 	MOVQ  packs+56(FP), SI
 
-repeat220:
+repeat223:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6085,7 +6157,7 @@ repeat220:
 	VXORPS Y9, Y9, Y9
 	MOVQ   dim+48(FP), DI
 
-repeat221:
+repeat224:
 	VMOVUPS     (CX), Y10
 	VFMADD231PS Y10, Y10, Y0
 	VMOVUPS     (CX)(BX*1), Y11
@@ -6103,7 +6175,7 @@ repeat221:
 	VFMADD231PS Y13, Y13, Y3
 	ADDQ        $0x00000020, CX
 	DECQ        DI
-	JNZ         repeat221
+	JNZ         repeat224
 	MOVQ        AX, DI
 	VMOVUPS     Y0, (DI)
 	ADDQ        DX, DI
@@ -6127,7 +6199,7 @@ repeat221:
 	ADDQ        DX, DI
 	ADDQ        $0x00000020, AX
 	DECQ        SI
-	JNZ         repeat220
+	JNZ         repeat223
 	VZEROUPPER
 	RET
 
@@ -6158,22 +6230,22 @@ TEXT ·batchStep32(SB), NOSPLIT, $272-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile222:
+tile225:
 	CMPQ 40(SP), $0x00000001
-	JNE  other224
+	JNE  other227
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until225:
+until228:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, 56(SP)
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 88(SP)
 	SUBQ    $0x00000004, 88(SP)
-	JLT     done227
+	JLT     done230
 
-turn226:
+turn229:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6182,7 +6254,7 @@ turn226:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat228:
+repeat231:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -6196,7 +6268,7 @@ repeat228:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat228
+	JNZ         repeat231
 	VMOVUPS     56(SP), Y4
 	VFMADD231PS Y0, Y0, Y4
 	VFMADD231PS Y1, Y1, Y4
@@ -6205,7 +6277,7 @@ repeat228:
 	VMOVUPS     Y4, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean229
+	JEQ         clean232
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -6217,13 +6289,13 @@ repeat228:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PS Y5, Y4, Y3
 
-clean229:
+clean232:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat230:
+repeat233:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y5, Y0, Y4
@@ -6239,24 +6311,24 @@ repeat230:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat230
+	JNZ         repeat233
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 88(SP)
-	JGE         turn226
+	JGE         turn229
 
-done227:
+done230:
 	ADDQ $0x00000004, 88(SP)
 	SUBQ $0x00000002, 88(SP)
-	JLT  done232
+	JLT  done235
 
-turn231:
+turn234:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat233:
+repeat236:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -6265,27 +6337,27 @@ repeat233:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat233
+	JNZ         repeat236
 	VMOVUPS     56(SP), Y2
 	VFMADD231PS Y0, Y0, Y2
 	VFMADD231PS Y1, Y1, Y2
 	VMOVUPS     Y2, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean234
+	JEQ         clean237
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PS Y3, Y2, Y1
 
-clean234:
+clean237:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat235:
+repeat238:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y3, Y0, Y2
@@ -6296,47 +6368,47 @@ repeat235:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat235
+	JNZ         repeat238
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 88(SP)
-	JGE         turn231
+	JGE         turn234
 
-done232:
+done235:
 	ADDQ $0x00000002, 88(SP)
 	SUBQ $0x00000001, 88(SP)
-	JLT  done237
+	JLT  done240
 
-turn236:
+turn239:
 	VXORPS Y0, Y0, Y0
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat238:
+repeat241:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat238
+	JNZ         repeat241
 	VMOVUPS     56(SP), Y1
 	VFMADD231PS Y0, Y0, Y1
 	VMOVUPS     Y1, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean239
+	JEQ         clean242
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
 
-clean239:
+clean242:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat240:
+repeat243:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R10), Y2
 	VFMADD231PS Y2, Y0, Y1
@@ -6345,12 +6417,12 @@ repeat240:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat240
+	JNZ         repeat243
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 88(SP)
-	JGE         turn236
+	JGE         turn239
 
-done237:
+done240:
 	ADDQ         $0x00000001, 88(SP)
 	VXORPS       Y0, Y0, Y0
 	MOVQ         gradient_base+200(FP), R8
@@ -6360,7 +6432,7 @@ done237:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat241:
+repeat244:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      (R9), Y3
 	VXORPS       Y4, Y4, Y4
@@ -6374,7 +6446,7 @@ repeat241:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat241
+	JNZ          repeat244
 	MOVQ         32(SP), R8
 	VMOVUPS      56(SP), Y1
 	VMOVUPS      32(R8), Y2
@@ -6405,17 +6477,17 @@ repeat241:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until225
-	JMP          chosen223
+	JLT          until228
+	JMP          chosen226
 
-other224:
+other227:
 	CMPQ 40(SP), $0x00000002
-	JNE  other242
+	JNE  other245
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until243:
+until246:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VMOVUPS Y0, 96(SP)
@@ -6423,9 +6495,9 @@ until243:
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 160(SP)
 	SUBQ    $0x00000004, 160(SP)
-	JLT     done245
+	JLT     done248
 
-turn244:
+turn247:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6438,7 +6510,7 @@ turn244:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat246:
+repeat249:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -6457,7 +6529,7 @@ repeat246:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat246
+	JNZ         repeat249
 	VMOVUPS     96(SP), Y8
 	VFMADD231PS Y0, Y0, Y8
 	VFMADD231PS Y1, Y1, Y8
@@ -6472,7 +6544,7 @@ repeat246:
 	VMOVUPS     Y8, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean247
+	JEQ         clean250
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -6489,13 +6561,13 @@ repeat246:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 
-clean247:
+clean250:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat248:
+repeat251:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     32(R8), Y9
 	VMOVUPS     (R10), Y10
@@ -6517,17 +6589,17 @@ repeat248:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat248
+	JNZ         repeat251
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 160(SP)
-	JGE         turn244
+	JGE         turn247
 
-done245:
+done248:
 	ADDQ $0x00000004, 160(SP)
 	SUBQ $0x00000002, 160(SP)
-	JLT  done250
+	JLT  done253
 
-turn249:
+turn252:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6536,7 +6608,7 @@ turn249:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat251:
+repeat254:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -6548,7 +6620,7 @@ repeat251:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat251
+	JNZ         repeat254
 	VMOVUPS     96(SP), Y4
 	VFMADD231PS Y0, Y0, Y4
 	VFMADD231PS Y1, Y1, Y4
@@ -6559,7 +6631,7 @@ repeat251:
 	VMOVUPS     Y4, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean252
+	JEQ         clean255
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -6569,13 +6641,13 @@ repeat251:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 
-clean252:
+clean255:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat253:
+repeat256:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     32(R8), Y5
 	VMOVUPS     (R10), Y6
@@ -6590,24 +6662,24 @@ repeat253:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat253
+	JNZ         repeat256
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 160(SP)
-	JGE         turn249
+	JGE         turn252
 
-done250:
+done253:
 	ADDQ $0x00000002, 160(SP)
 	SUBQ $0x00000001, 160(SP)
-	JLT  done255
+	JLT  done258
 
-turn254:
+turn257:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat256:
+repeat259:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
@@ -6616,7 +6688,7 @@ repeat256:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat256
+	JNZ         repeat259
 	VMOVUPS     96(SP), Y2
 	VFMADD231PS Y0, Y0, Y2
 	VMOVUPS     Y2, 96(SP)
@@ -6625,20 +6697,20 @@ repeat256:
 	VMOVUPS     Y2, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean257
+	JEQ         clean260
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 
-clean257:
+clean260:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat258:
+repeat261:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     32(R8), Y3
 	VMOVUPS     (R10), Y4
@@ -6650,12 +6722,12 @@ repeat258:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat258
+	JNZ         repeat261
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 160(SP)
-	JGE         turn254
+	JGE         turn257
 
-done255:
+done258:
 	ADDQ         $0x00000001, 160(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -6668,7 +6740,7 @@ done255:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat259:
+repeat262:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VXORPS       Y6, Y6, Y6
@@ -6691,7 +6763,7 @@ repeat259:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat259
+	JNZ          repeat262
 	MOVQ         32(SP), R8
 	VMOVUPS      96(SP), Y2
 	VMOVUPS      32(R8), Y3
@@ -6749,15 +6821,15 @@ repeat259:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until243
-	JMP          chosen223
+	JLT          until246
+	JMP          chosen226
 
-other242:
+other245:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until260:
+until263:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6767,9 +6839,9 @@ until260:
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 264(SP)
 	SUBQ    $0x00000004, 264(SP)
-	JLT     done262
+	JLT     done265
 
-turn261:
+turn264:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6786,7 +6858,7 @@ turn261:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat263:
+repeat266:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -6810,7 +6882,7 @@ repeat263:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat263
+	JNZ         repeat266
 	VMOVUPS     168(SP), Y12
 	VFMADD231PS Y0, Y0, Y12
 	VFMADD231PS Y1, Y1, Y12
@@ -6831,7 +6903,7 @@ repeat263:
 	VMOVUPS     Y12, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean264
+	JEQ         clean267
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -6853,13 +6925,13 @@ repeat263:
 	VFMADD231PS Y15, Y13, Y7
 	VFMADD231PS Y15, Y14, Y11
 
-clean264:
+clean267:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat265:
+repeat268:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     32(R8), Y13
 	VMOVUPS     64(R8), Y14
@@ -6887,17 +6959,17 @@ repeat265:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat265
+	JNZ         repeat268
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 264(SP)
-	JGE         turn261
+	JGE         turn264
 
-done262:
+done265:
 	ADDQ $0x00000004, 264(SP)
 	SUBQ $0x00000002, 264(SP)
-	JLT  done267
+	JLT  done270
 
-turn266:
+turn269:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6908,7 +6980,7 @@ turn266:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat268:
+repeat271:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -6923,7 +6995,7 @@ repeat268:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat268
+	JNZ         repeat271
 	VMOVUPS     168(SP), Y6
 	VFMADD231PS Y0, Y0, Y6
 	VFMADD231PS Y1, Y1, Y6
@@ -6938,7 +7010,7 @@ repeat268:
 	VMOVUPS     Y6, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean269
+	JEQ         clean272
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -6951,13 +7023,13 @@ repeat268:
 	VFMADD231PS Y9, Y7, Y3
 	VFMADD231PS Y9, Y8, Y5
 
-clean269:
+clean272:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat270:
+repeat273:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     32(R8), Y7
 	VMOVUPS     64(R8), Y8
@@ -6976,17 +7048,17 @@ repeat270:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat270
+	JNZ         repeat273
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 264(SP)
-	JGE         turn266
+	JGE         turn269
 
-done267:
+done270:
 	ADDQ $0x00000002, 264(SP)
 	SUBQ $0x00000001, 264(SP)
-	JLT  done272
+	JLT  done275
 
-turn271:
+turn274:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6994,7 +7066,7 @@ turn271:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat273:
+repeat276:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -7005,7 +7077,7 @@ repeat273:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat273
+	JNZ         repeat276
 	VMOVUPS     168(SP), Y3
 	VFMADD231PS Y0, Y0, Y3
 	VMOVUPS     Y3, 168(SP)
@@ -7017,7 +7089,7 @@ repeat273:
 	VMOVUPS     Y3, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean274
+	JEQ         clean277
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -7026,13 +7098,13 @@ repeat273:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y2
 
-clean274:
+clean277:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat275:
+repeat278:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     32(R8), Y4
 	VMOVUPS     64(R8), Y5
@@ -7047,12 +7119,12 @@ repeat275:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat275
+	JNZ         repeat278
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 264(SP)
-	JGE         turn271
+	JGE         turn274
 
-done272:
+done275:
 	ADDQ         $0x00000001, 264(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -7068,7 +7140,7 @@ done272:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat276:
+repeat279:
 	VMOVUPS      (R8), Y6
 	VMOVUPS      (R9), Y7
 	VXORPS       Y8, Y8, Y8
@@ -7100,7 +7172,7 @@ repeat276:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat276
+	JNZ          repeat279
 	MOVQ         32(SP), R8
 	VMOVUPS      168(SP), Y3
 	VMOVUPS      32(R8), Y4
@@ -7185,9 +7257,9 @@ repeat276:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until260
+	JLT          until263
 
-chosen223:
+chosen226:
 	ADDQ     AX, (SP)
 	ADDQ     CX, 24(SP)
 	ADDQ     AX, (SP)
@@ -7198,7 +7270,7 @@ chosen223:
 	ADDQ     $0x0000000c, 16(SP)
 	ADDQ     $0x00000300, 32(SP)
 	SUBQ     $0x00000003, 40(SP)
-	JGT      tile222
+	JGT      tile225
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -7222,9 +7294,9 @@ TEXT ·dots32(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile277:
+tile280:
 	CMPQ   R9, $0x00000001
-	JNE    other279
+	JNE    other282
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*4), R11
@@ -7234,7 +7306,7 @@ tile277:
 	VXORPS Y3, Y3, Y3
 	XORQ   R10, R10
 
-until280:
+until283:
 	VMOVUPS      (R11)(R10*1), Y4
 	VMOVUPS      (BX)(R10*1), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -7246,7 +7318,7 @@ until280:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until280
+	JLT          until283
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -7256,11 +7328,11 @@ until280:
 	VADDPD       (AX), Y0, Y0
 	VMOVUPD      Y0, (AX)
 	ADDQ         $0x00000020, AX
-	JMP          chosen278
+	JMP          chosen281
 
-other279:
+other282:
 	CMPQ   R9, $0x00000002
-	JNE    other281
+	JNE    other284
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*4), R11
@@ -7276,7 +7348,7 @@ other279:
 	VXORPS Y7, Y7, Y7
 	XORQ   R10, R10
 
-until282:
+until285:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -7293,7 +7365,7 @@ until282:
 	VFMADD231PS  Y10, Y9, Y7
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until282
+	JLT          until285
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -7311,9 +7383,9 @@ until282:
 	VADDPD       32(AX), Y4, Y4
 	VMOVUPD      Y4, 32(AX)
 	ADDQ         $0x00000040, AX
-	JMP          chosen278
+	JMP          chosen281
 
-other281:
+other284:
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*4), R11
@@ -7335,7 +7407,7 @@ other281:
 	VXORPS Y11, Y11, Y11
 	XORQ   R10, R10
 
-until283:
+until286:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -7357,7 +7429,7 @@ until283:
 	VFMADD231PS  Y15, Y14, Y11
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until283
+	JLT          until286
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -7384,10 +7456,10 @@ until283:
 	VMOVUPD      Y8, 64(AX)
 	ADDQ         $0x00000060, AX
 
-chosen278:
+chosen281:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000003, R9
-	JGT  tile277
+	JGT  tile280
 	VZEROUPPER
 	RET
 
@@ -7419,7 +7491,7 @@ TEXT ·gram32(SB), NOSPLIT, $0-48
 	VXORPS Y9, Y9, Y9
 	XORQ   R8, R8
 
-until284:
+until287:
 	VMOVUPS      (BX)(R8*1), Y10
 	VFMADD231PS  Y10, Y10, Y0
 	VMOVUPS      (SI)(R8*1), Y11
@@ -7436,7 +7508,7 @@ until284:
 	VFMADD231PS  Y13, Y13, Y3
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, DX
-	JLT          until284
+	JLT          until287
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -7482,9 +7554,9 @@ TEXT ·update32(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile285:
+tile288:
 	CMPQ         R9, $0x00000001
-	JNE          other287
+	JNE          other290
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*4), R11
@@ -7494,7 +7566,7 @@ tile285:
 	VBROADCASTSS 12(AX), Y3
 	XORQ         R10, R10
 
-until288:
+until291:
 	VMOVUPS      (R11)(R10*1), Y4
 	VMOVUPS      (BX)(R10*1), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -7507,13 +7579,13 @@ until288:
 	VMOVUPS      Y4, (R11)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until288
+	JLT          until291
 	ADDQ         $0x00000010, AX
-	JMP          chosen286
+	JMP          chosen289
 
-other287:
+other290:
 	CMPQ         R9, $0x00000002
-	JNE          other289
+	JNE          other292
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*4), R11
@@ -7529,7 +7601,7 @@ other287:
 	VBROADCASTSS 28(AX), Y7
 	XORQ         R10, R10
 
-until290:
+until293:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -7548,11 +7620,11 @@ until290:
 	VMOVUPS      Y9, (R12)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until290
+	JLT          until293
 	ADDQ         $0x00000020, AX
-	JMP          chosen286
+	JMP          chosen289
 
-other289:
+other292:
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*4), R11
@@ -7574,7 +7646,7 @@ other289:
 	VBROADCASTSS 44(AX), Y11
 	XORQ         R10, R10
 
-until291:
+until294:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -7599,13 +7671,13 @@ until291:
 	VMOVUPS      Y14, (R13)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until291
+	JLT          until294
 	ADDQ         $0x00000030, AX
 
-chosen286:
+chosen289:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000003, R9
-	JGT  tile285
+	JGT  tile288
 	VZEROUPPER
 	RET
 
@@ -7625,9 +7697,9 @@ TEXT ·apply32(SB), NOSPLIT, $0-64
 	LEAQ         -96(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done292
+	JGE          done295
 
-until293:
+until296:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -7666,14 +7738,14 @@ until293:
 	VFNMADD231PS Y5, Y6, Y4
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, SI
-	JLT          until293
+	JLT          until296
 
-done292:
+done295:
 	ADDQ $0x00000060, SI
 	CMPQ BX, SI
-	JGE  done294
+	JGE  done297
 
-until295:
+until298:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -7685,9 +7757,9 @@ until295:
 	VFNMADD231PS Y5, Y6, Y1
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, SI
-	JLT          until295
+	JLT          until298
 
-done294:
+done297:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y3, Y1, Y1
@@ -7716,10 +7788,10 @@ TEXT ·gaussians64(SB), NOSPLIT, $0-72
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 
-repeat296:
+repeat299:
 	XORQ R8, R8
 
-until297:
+until300:
 	VMOVUPS      192(AX), Y4
 	VPUNPCKLWD   x4300430043004300<>+0(SB), Y4, Y4
 	VMOVUPS      192(AX), Y7
@@ -7862,10 +7934,10 @@ until297:
 	VMOVUPS      Y14, 160(AX)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, DI
-	JLT          until297
+	JLT          until300
 	ADDQ         SI, CX
 	DECQ         BX
-	JNZ          repeat296
+	JNZ          repeat299
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 32(AX)
 	VMOVUPS      Y2, 64(AX)
@@ -7889,10 +7961,10 @@ TEXT ·portableGaussians64(SB), NOSPLIT, $0-72
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 
-repeat298:
+repeat301:
 	XORQ R8, R8
 
-until299:
+until302:
 	VMOVUPS      192(AX), Y4
 	VPUNPCKLWD   x4300430043004300<>+0(SB), Y4, Y4
 	VMOVUPS      192(AX), Y7
@@ -8069,10 +8141,10 @@ until299:
 	VMOVUPS      Y14, 160(AX)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, DI
-	JLT          until299
+	JLT          until302
 	ADDQ         SI, CX
 	DECQ         BX
-	JNZ          repeat298
+	JNZ          repeat301
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 32(AX)
 	VMOVUPS      Y2, 64(AX)
@@ -8098,7 +8170,7 @@ TEXT ·tilt64(SB), NOSPLIT, $8-88
 	MOVL         DI, 4(SP)
 	VLDMXCSR     4(SP)
 
-until300:
+until303:
 	VMOVUPS      Y0, Y3
 	VFNMADD231PD (DX)(SI*1), Y1, Y3
 	VMAXPD       xc05e000000000000<>+0(SB), Y3, Y3
@@ -8125,7 +8197,7 @@ until300:
 	VMOVUPS      Y6, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JLT          until300
+	JLT          until303
 	VLDMXCSR     (SP)
 	VZEROUPPER
 	RET
@@ -8230,11 +8302,11 @@ TEXT ·squares64(SB), NOSPLIT, $8-56
 	MOVL     SI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other302
+	JNE      other305
 	SUBQ     $0x00000004, BX
-	JLT      done304
+	JLT      done307
 
-turn303:
+turn306:
 	VMOVUPS (CX), Y0
 	VMULPD  Y0, Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -8250,33 +8322,33 @@ turn303:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000004, BX
-	JGE     turn303
+	JGE     turn306
 
-done304:
+done307:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done306
+	JLT  done309
 
-turn305:
+turn308:
 	VMOVUPS (CX), Y0
 	VMULPD  Y0, Y0, Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000001, BX
-	JGE     turn305
+	JGE     turn308
 
-done306:
+done309:
 	ADDQ $0x00000001, BX
-	JMP  chosen301
+	JMP  chosen304
 
-other302:
+other305:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other307
+	JNE  other310
 	SUBQ $0x00000004, BX
-	JLT  done309
+	JLT  done312
 
-turn308:
+turn311:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8300,14 +8372,14 @@ turn308:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn308
+	JGE         turn311
 
-done309:
+done312:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done311
+	JLT  done314
 
-turn310:
+turn313:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8316,19 +8388,19 @@ turn310:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn310
+	JGE         turn313
 
-done311:
+done314:
 	ADDQ $0x00000001, BX
-	JMP  chosen301
+	JMP  chosen304
 
-other307:
+other310:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other312
+	JNE  other315
 	SUBQ $0x00000004, BX
-	JLT  done314
+	JLT  done317
 
-turn313:
+turn316:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8360,14 +8432,14 @@ turn313:
 	ADDQ        $0x00000180, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn313
+	JGE         turn316
 
-done314:
+done317:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done316
+	JLT  done319
 
-turn315:
+turn318:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8378,19 +8450,19 @@ turn315:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn315
+	JGE         turn318
 
-done316:
+done319:
 	ADDQ $0x00000001, BX
-	JMP  chosen301
+	JMP  chosen304
 
-other312:
+other315:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other317
+	JNE  other320
 	SUBQ $0x00000004, BX
-	JLT  done319
+	JLT  done322
 
-turn318:
+turn321:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8430,14 +8502,14 @@ turn318:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn318
+	JGE         turn321
 
-done319:
+done322:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done321
+	JLT  done324
 
-turn320:
+turn323:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8450,14 +8522,14 @@ turn320:
 	ADDQ        $0x00000080, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn320
+	JGE         turn323
 
-done321:
+done324:
 	ADDQ $0x00000001, BX
-	JMP  chosen301
+	JMP  chosen304
 
-other317:
-repeat322:
+other320:
+repeat325:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8466,9 +8538,9 @@ repeat322:
 	LEAQ   -96(SI), DI
 	ADDQ   DX, DI
 	CMPQ   SI, DI
-	JGE    done323
+	JGE    done326
 
-until324:
+until327:
 	VMOVUPS     (CX)(SI*1), Y4
 	VFMADD231PD Y4, Y4, Y0
 	VMOVUPS     32(CX)(SI*1), Y4
@@ -8479,21 +8551,21 @@ until324:
 	VFMADD231PD Y4, Y4, Y3
 	ADDQ        $0x00000080, SI
 	CMPQ        SI, DI
-	JLT         until324
+	JLT         until327
 
-done323:
+done326:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done325
+	JGE  done328
 
-until326:
+until329:
 	VMOVUPS     (CX)(SI*1), Y4
 	VFMADD231PD Y4, Y4, Y0
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JLT         until326
+	JLT         until329
 
-done325:
+done328:
 	VADDPD  Y1, Y0, Y0
 	VADDPD  Y3, Y2, Y2
 	VADDPD  Y2, Y0, Y0
@@ -8501,9 +8573,9 @@ done325:
 	ADDQ    SI, CX
 	ADDQ    $0x00000020, AX
 	DECQ    BX
-	JNZ     repeat322
+	JNZ     repeat325
 
-chosen301:
+chosen304:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -8525,11 +8597,11 @@ TEXT ·forms64(SB), NOSPLIT, $8-80
 	MOVL     DI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+72(FP), $0x00000001
-	JNE      other328
+	JNE      other331
 	SUBQ     $0x00000004, BX
-	JLT      done330
+	JLT      done333
 
-turn329:
+turn332:
 	VMOVUPS (CX), Y0
 	VMULPD  (SI), Y0, Y1
 	VMULPD  Y0, Y1, Y0
@@ -8549,14 +8621,14 @@ turn329:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000004, BX
-	JGE     turn329
+	JGE     turn332
 
-done330:
+done333:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done332
+	JLT  done335
 
-turn331:
+turn334:
 	VMOVUPS (CX), Y0
 	VMULPD  (SI), Y0, Y1
 	VMULPD  Y0, Y1, Y0
@@ -8564,19 +8636,19 @@ turn331:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000001, BX
-	JGE     turn331
+	JGE     turn334
 
-done332:
+done335:
 	ADDQ $0x00000001, BX
-	JMP  chosen327
+	JMP  chosen330
 
-other328:
+other331:
 	CMPQ dim+72(FP), $0x00000002
-	JNE  other333
+	JNE  other336
 	SUBQ $0x00000004, BX
-	JLT  done335
+	JLT  done338
 
-turn334:
+turn337:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -8608,14 +8680,14 @@ turn334:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn334
+	JGE         turn337
 
-done335:
+done338:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done337
+	JLT  done340
 
-turn336:
+turn339:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -8626,19 +8698,19 @@ turn336:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn336
+	JGE         turn339
 
-done337:
+done340:
 	ADDQ $0x00000001, BX
-	JMP  chosen327
+	JMP  chosen330
 
-other333:
+other336:
 	CMPQ dim+72(FP), $0x00000003
-	JNE  other338
+	JNE  other341
 	SUBQ $0x00000004, BX
-	JLT  done340
+	JLT  done343
 
-turn339:
+turn342:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -8682,14 +8754,14 @@ turn339:
 	ADDQ        $0x00000180, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn339
+	JGE         turn342
 
-done340:
+done343:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done342
+	JLT  done345
 
-turn341:
+turn344:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -8703,19 +8775,19 @@ turn341:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn341
+	JGE         turn344
 
-done342:
+done345:
 	ADDQ $0x00000001, BX
-	JMP  chosen327
+	JMP  chosen330
 
-other338:
+other341:
 	CMPQ dim+72(FP), $0x00000004
-	JNE  other343
+	JNE  other346
 	SUBQ $0x00000004, BX
-	JLT  done345
+	JLT  done348
 
-turn344:
+turn347:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -8771,14 +8843,14 @@ turn344:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn344
+	JGE         turn347
 
-done345:
+done348:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done347
+	JLT  done350
 
-turn346:
+turn349:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -8795,14 +8867,14 @@ turn346:
 	ADDQ        $0x00000080, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn346
+	JGE         turn349
 
-done347:
+done350:
 	ADDQ $0x00000001, BX
-	JMP  chosen327
+	JMP  chosen330
 
-other343:
-repeat348:
+other346:
+repeat351:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8811,9 +8883,9 @@ repeat348:
 	LEAQ   -96(DI), R8
 	ADDQ   DX, R8
 	CMPQ   DI, R8
-	JGE    done349
+	JGE    done352
 
-until350:
+until353:
 	VMOVUPS     (CX)(DI*1), Y4
 	VMULPD      (SI)(DI*1), Y4, Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -8828,22 +8900,22 @@ until350:
 	VFMADD231PD Y4, Y5, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until350
+	JLT         until353
 
-done349:
+done352:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done351
+	JGE  done354
 
-until352:
+until355:
 	VMOVUPS     (CX)(DI*1), Y4
 	VMULPD      (SI)(DI*1), Y4, Y5
 	VFMADD231PD Y4, Y5, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until352
+	JLT         until355
 
-done351:
+done354:
 	VADDPD  Y1, Y0, Y0
 	VADDPD  Y3, Y2, Y2
 	VADDPD  Y2, Y0, Y0
@@ -8851,9 +8923,9 @@ done351:
 	ADDQ    DI, CX
 	ADDQ    $0x00000020, AX
 	DECQ    BX
-	JNZ     repeat348
+	JNZ     repeat351
 
-chosen327:
+chosen330:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -8876,9 +8948,9 @@ TEXT ·normalize64(SB), NOSPLIT, $8-56
 	MOVL     DI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other354
+	JNE      other357
 
-until355:
+until358:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -8888,14 +8960,14 @@ until355:
 	ADDQ    $0x00000020, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until355
-	JMP     chosen353
+	JLT     until358
+	JMP     chosen356
 
-other354:
+other357:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other356
+	JNE  other359
 
-until357:
+until360:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -8907,14 +8979,14 @@ until357:
 	ADDQ    $0x00000040, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until357
-	JMP     chosen353
+	JLT     until360
+	JMP     chosen356
 
-other356:
+other359:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other358
+	JNE  other361
 
-until359:
+until362:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -8928,14 +9000,14 @@ until359:
 	ADDQ    $0x00000060, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until359
-	JMP     chosen353
+	JLT     until362
+	JMP     chosen356
 
-other358:
+other361:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other360
+	JNE  other363
 
-until361:
+until364:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -8951,11 +9023,11 @@ until361:
 	ADDQ    $0x00000080, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until361
-	JMP     chosen353
+	JLT     until364
+	JMP     chosen356
 
-other360:
-until362:
+other363:
+until365:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -8963,35 +9035,35 @@ until362:
 	LEAQ    -32(SI), DI
 	ADDQ    DX, DI
 	CMPQ    SI, DI
-	JGE     done363
+	JGE     done366
 
-until364:
+until367:
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
 	VMULPD  32(AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, 32(AX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, DI
-	JLT     until364
+	JLT     until367
 
-done363:
+done366:
 	ADDQ $0x00000020, DI
 	CMPQ SI, DI
-	JGE  done365
+	JGE  done368
 
-until366:
+until369:
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until366
+	JLT     until369
 
-done365:
+done368:
 	ADDQ $0x00000020, CX
 	CMPQ CX, BX
-	JLT  until362
+	JLT  until365
 
-chosen353:
+chosen356:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -9018,9 +9090,9 @@ TEXT ·weigh64(SB), NOSPLIT, $0-80
 	LEAQ   -96(SI), DI
 	ADDQ   BX, DI
 	CMPQ   SI, DI
-	JGE    done367
+	JGE    done370
 
-until368:
+until371:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPD  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
@@ -9039,23 +9111,23 @@ until368:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, SI
 	CMPQ    SI, DI
-	JLT     until368
+	JLT     until371
 
-done367:
+done370:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done369
+	JGE  done372
 
-until370:
+until373:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPD  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until370
+	JLT     until373
 
-done369:
+done372:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -9063,6 +9135,66 @@ done369:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	MOVSD        X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func gather64(x []float64, rows []float64, offsets []int, dim int, width int)
+// Requires: AVX
+TEXT ·gather64(SB), NOSPLIT, $24-88
+	MOVQ   x_base+0(FP), AX
+	MOVQ   offsets_base+48(FP), CX
+	MOVQ   offsets_len+56(FP), DX
+	MOVQ   DX, (SP)
+	MOVQ   dim+72(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	MOVQ   DX, 8(SP)
+	MOVQ   width+80(FP), DX
+	SHLQ   $0x05, DX
+	MOVQ   DX, 16(SP)
+	SUBQ   $0x00000004, (SP)
+	JLT    done375
+
+turn374:
+	MOVQ rows_base+24(FP), DX
+	MOVQ (CX), BX
+	LEAQ (DX)(BX*8), BX
+	MOVQ 8(CX), SI
+	LEAQ (DX)(SI*8), SI
+	MOVQ 16(CX), DI
+	LEAQ (DX)(DI*8), DI
+	MOVQ 24(CX), R8
+	LEAQ (DX)(R8*8), R8
+	XORQ DX, DX
+	MOVQ AX, R9
+
+until376:
+	VMOVUPS     (BX)(DX*1), X0
+	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
+	VMOVUPS     (SI)(DX*1), X1
+	VINSERTF128 $0x01, (R8)(DX*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPS     Y2, (R9)
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPS     Y2, 32(R9)
+	VMOVUPS     16(BX)(DX*1), X3
+	VINSERTF128 $0x01, 16(DI)(DX*1), Y3, Y3
+	VMOVUPS     16(SI)(DX*1), X4
+	VINSERTF128 $0x01, 16(R8)(DX*1), Y4, Y4
+	VUNPCKLPD   Y4, Y3, Y2
+	VMOVUPS     Y2, 64(R9)
+	VUNPCKHPD   Y4, Y3, Y2
+	VMOVUPS     Y2, 96(R9)
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000080, R9
+	CMPQ        DX, 8(SP)
+	JLT         until376
+	ADDQ        16(SP), AX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x00000004, (SP)
+	JGE         turn374
+
+done375:
+	ADDQ $0x00000004, (SP)
 	VZEROUPPER
 	RET
 
@@ -9094,29 +9226,29 @@ TEXT ·steps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other372
+	JNE      other378
 
-tile373:
+tile379:
 	CMPQ 40(SP), $0x00000001
-	JNE  other375
+	JNE  other381
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until376:
+until382:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat377:
+repeat383:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat377
+	JNZ          repeat383
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -9133,7 +9265,7 @@ repeat377:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat378:
+repeat384:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -9141,28 +9273,28 @@ repeat378:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat378
+	JNZ          repeat384
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until376
-	JMP          chosen374
+	JLT          until382
+	JMP          chosen380
 
-other375:
+other381:
 	CMPQ 40(SP), $0x00000002
-	JNE  other379
+	JNE  other385
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until380:
+until386:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat381:
+repeat387:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -9171,7 +9303,7 @@ repeat381:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat381
+	JNZ          repeat387
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -9200,7 +9332,7 @@ repeat381:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat382:
+repeat388:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -9211,19 +9343,19 @@ repeat382:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat382
+	JNZ          repeat388
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until380
-	JMP          chosen374
+	JLT          until386
+	JMP          chosen380
 
-other379:
+other385:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until383:
+until389:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9231,7 +9363,7 @@ until383:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat384:
+repeat390:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -9242,7 +9374,7 @@ repeat384:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat384
+	JNZ          repeat390
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -9283,7 +9415,7 @@ repeat384:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat385:
+repeat391:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -9297,13 +9429,13 @@ repeat385:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat385
+	JNZ          repeat391
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until383
+	JLT          until389
 
-chosen374:
+chosen380:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -9314,14 +9446,14 @@ chosen374:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile373
-	JMP  chosen371
+	JGT  tile379
+	JMP  chosen377
 
-other372:
+other378:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other387
+	JNE  other393
 
-tile388:
+tile394:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -9337,274 +9469,70 @@ tile388:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done391
-
-turn390:
-	VMOVUPS      (BX), Y7
-	VMOVUPS      32(BX), Y8
-	VMULPD       (SI), Y7, Y5
-	VMULPD       32(SI), Y8, Y6
-	VMULPD       Y5, Y5, Y9
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y9, Y1, Y1
-	VFMADD231PD  (DI), Y9, Y0
-	VMULPD       Y6, Y6, Y9
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y9, Y1, Y1
-	VFMADD231PD  32(DI), Y9, Y0
-	VFNMADD231PD (SI), Y5, Y7
-	VFNMADD231PD 32(SI), Y6, Y8
-	VMULPD       (SI)(DX*1), Y7, Y5
-	VMULPD       32(SI)(DX*1), Y8, Y6
-	VMULPD       Y5, Y5, Y9
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y9, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y9, Y2
-	VMULPD       Y6, Y6, Y9
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y9, Y3, Y3
-	VFMADD231PD  32(DI)(CX*1), Y9, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y7
-	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
-	ADDQ         $0x00000040, BX
-	ADDQ         $0x00000040, SI
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000002, R8
-	JGE          turn390
-
-done391:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
-	JLT  done393
-
-turn392:
-	VMOVUPS      (BX), Y6
-	VMULPD       (SI), Y6, Y5
-	VMULPD       Y5, Y5, Y7
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y7, Y1, Y1
-	VFMADD231PD  (DI), Y7, Y0
-	VFNMADD231PD (SI), Y5, Y6
-	VMULPD       (SI)(DX*1), Y6, Y5
-	VMULPD       Y5, Y5, Y7
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y7, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y7, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y6
-	VMOVUPS      Y6, (BX)
-	ADDQ         $0x00000020, BX
-	ADDQ         $0x00000020, SI
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000001, R8
-	JGE          turn392
-
-done393:
-	ADDQ         $0x00000001, R8
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      128(BX), Y0
-	VMOVUPS      160(BX), Y1
-	MOVQ         32(SP), BX
-	VMOVUPS      192(BX), Y2
-	VMOVUPS      224(BX), Y3
-	MOVQ         8(SP), BX
-	VBROADCASTSD (BX), Y4
-	MOVQ         (SP), BX
-	MOVQ         x_base+104(FP), SI
-	LEAQ         (SI)(DX*2), SI
-	MOVQ         products_base+128(FP), DI
-	LEAQ         (DI)(CX*2), DI
-	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000002, R8
-	JLT          done395
-
-turn394:
-	VMOVUPS      (BX), Y7
-	VMOVUPS      32(BX), Y8
-	VMULPD       (SI), Y7, Y5
-	VMULPD       32(SI), Y8, Y6
-	VMULPD       Y5, Y5, Y9
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y9, Y1, Y1
-	VFMADD231PD  (DI), Y9, Y0
-	VMULPD       Y6, Y6, Y9
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y9, Y1, Y1
-	VFMADD231PD  32(DI), Y9, Y0
-	VFNMADD231PD (SI), Y5, Y7
-	VFNMADD231PD 32(SI), Y6, Y8
-	VMULPD       (SI)(DX*1), Y7, Y5
-	VMULPD       32(SI)(DX*1), Y8, Y6
-	VMULPD       Y5, Y5, Y9
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y9, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y9, Y2
-	VMULPD       Y6, Y6, Y9
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y9, Y3, Y3
-	VFMADD231PD  32(DI)(CX*1), Y9, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y7
-	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
-	ADDQ         $0x00000040, BX
-	ADDQ         $0x00000040, SI
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000002, R8
-	JGE          turn394
-
-done395:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
-	JLT  done397
+	JLT          done397
 
 turn396:
-	VMOVUPS      (BX), Y6
-	VMULPD       (SI), Y6, Y5
-	VMULPD       Y5, Y5, Y7
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMULPD       (SI), Y7, Y5
+	VMULPD       32(SI), Y8, Y6
+	VMULPD       Y5, Y5, Y9
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y7, Y1, Y1
-	VFMADD231PD  (DI), Y7, Y0
-	VFNMADD231PD (SI), Y5, Y6
-	VMULPD       (SI)(DX*1), Y6, Y5
-	VMULPD       Y5, Y5, Y7
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  32(DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       32(SI)(DX*1), Y8, Y6
+	VMULPD       Y5, Y5, Y9
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y7, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y7, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y6
-	VMOVUPS      Y6, (BX)
-	ADDQ         $0x00000020, BX
-	ADDQ         $0x00000020, SI
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000001, R8
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
 	JGE          turn396
 
 done397:
-	ADDQ    $0x00000001, R8
-	MOVQ    32(SP), BX
-	VMOVUPS Y0, 128(BX)
-	VMOVUPS Y1, 160(BX)
-	MOVQ    32(SP), BX
-	VMOVUPS Y2, 192(BX)
-	VMOVUPS Y3, 224(BX)
-	ADDQ    AX, (SP)
-	ADDQ    CX, 24(SP)
-	ADDQ    $0x00000008, 8(SP)
-	ADDQ    $0x00000008, 16(SP)
-	ADDQ    $0x00000100, 32(SP)
-	SUBQ    $0x00000001, 40(SP)
-	JGT     tile388
-	JMP     chosen386
-
-other387:
-	CMPQ dim+224(FP), $0x00000002
-	JNE  other398
-
-tile399:
-	MOVQ         32(SP), BX
-	VMOVUPS      (BX), Y0
-	VMOVUPS      32(BX), Y1
-	MOVQ         32(SP), BX
-	VMOVUPS      64(BX), Y2
-	VMOVUPS      96(BX), Y3
-	MOVQ         8(SP), BX
-	VBROADCASTSD (BX), Y4
-	MOVQ         (SP), BX
-	MOVQ         x_base+104(FP), SI
-	LEAQ         (SI), SI
-	MOVQ         products_base+128(FP), DI
-	LEAQ         (DI), DI
-	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000002, R8
-	JLT          done402
-
-turn401:
-	VMOVUPS      (BX), Y7
-	VMOVUPS      32(BX), Y8
-	VMOVUPS      64(BX), Y9
-	VMOVUPS      96(BX), Y10
-	VMULPD       (SI), Y7, Y5
-	VMULPD       64(SI), Y9, Y6
-	VFMADD231PD  32(SI), Y8, Y5
-	VFMADD231PD  96(SI), Y10, Y6
-	VMULPD       Y5, Y5, Y11
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y11, Y1, Y1
-	VFMADD231PD  (DI), Y11, Y0
-	VMULPD       Y6, Y6, Y11
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y11, Y1, Y1
-	VFMADD231PD  32(DI), Y11, Y0
-	VFNMADD231PD (SI), Y5, Y7
-	VFNMADD231PD 32(SI), Y5, Y8
-	VFNMADD231PD 64(SI), Y6, Y9
-	VFNMADD231PD 96(SI), Y6, Y10
-	VMULPD       (SI)(DX*1), Y7, Y5
-	VMULPD       64(SI)(DX*1), Y9, Y6
-	VFMADD231PD  32(SI)(DX*1), Y8, Y5
-	VFMADD231PD  96(SI)(DX*1), Y10, Y6
-	VMULPD       Y5, Y5, Y11
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y11, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y11, Y2
-	VMULPD       Y6, Y6, Y11
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y11, Y3, Y3
-	VFMADD231PD  32(DI)(CX*1), Y11, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y7
-	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
-	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
-	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
-	VMOVUPS      Y9, 64(BX)
-	VMOVUPS      Y10, 96(BX)
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x00000080, SI
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000002, R8
-	JGE          turn401
-
-done402:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done404
+	JLT  done399
 
-turn403:
+turn398:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
-	VFMADD231PD  32(SI), Y7, Y5
-	VMULPD       Y5, Y5, Y8
+	VMULPD       Y5, Y5, Y7
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y8, Y1, Y1
-	VFMADD231PD  (DI), Y8, Y0
+	VADDPD       Y7, Y1, Y1
+	VFMADD231PD  (DI), Y7, Y0
 	VFNMADD231PD (SI), Y5, Y6
-	VFNMADD231PD 32(SI), Y5, Y7
 	VMULPD       (SI)(DX*1), Y6, Y5
-	VFMADD231PD  32(SI)(DX*1), Y7, Y5
-	VMULPD       Y5, Y5, Y8
+	VMULPD       Y5, Y5, Y7
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y8, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y8, Y2
+	VADDPD       Y7, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y7, Y2
 	VFNMADD231PD (SI)(DX*1), Y5, Y6
-	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	ADDQ         $0x00000040, BX
-	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn403
+	JGE          turn398
 
-done404:
+done399:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -9627,9 +9555,109 @@ done404:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done406
+	JLT          done401
 
-turn405:
+turn400:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMULPD       (SI), Y7, Y5
+	VMULPD       32(SI), Y8, Y6
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  32(DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       32(SI)(DX*1), Y8, Y6
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn400
+
+done401:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done403
+
+turn402:
+	VMOVUPS      (BX), Y6
+	VMULPD       (SI), Y6, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y7, Y1, Y1
+	VFMADD231PD  (DI), Y7, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y7, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y7, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VMOVUPS      Y6, (BX)
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000001, R8
+	JGE          turn402
+
+done403:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile394
+	JMP     chosen392
+
+other393:
+	CMPQ dim+224(FP), $0x00000002
+	JNE  other404
+
+tile405:
+	MOVQ         32(SP), BX
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      64(BX), Y2
+	VMOVUPS      96(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSD (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI), DI
+	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done408
+
+turn407:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -9674,177 +9702,41 @@ turn405:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn405
-
-done406:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
-	JLT  done408
-
-turn407:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMULPD       (SI), Y6, Y5
-	VFMADD231PD  32(SI), Y7, Y5
-	VMULPD       Y5, Y5, Y8
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y8, Y1, Y1
-	VFMADD231PD  (DI), Y8, Y0
-	VFNMADD231PD (SI), Y5, Y6
-	VFNMADD231PD 32(SI), Y5, Y7
-	VMULPD       (SI)(DX*1), Y6, Y5
-	VFMADD231PD  32(SI)(DX*1), Y7, Y5
-	VMULPD       Y5, Y5, Y8
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y8, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y8, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y6
-	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	ADDQ         $0x00000040, BX
-	ADDQ         $0x00000040, SI
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000001, R8
 	JGE          turn407
 
 done408:
-	ADDQ    $0x00000001, R8
-	MOVQ    32(SP), BX
-	VMOVUPS Y0, 128(BX)
-	VMOVUPS Y1, 160(BX)
-	MOVQ    32(SP), BX
-	VMOVUPS Y2, 192(BX)
-	VMOVUPS Y3, 224(BX)
-	ADDQ    AX, (SP)
-	ADDQ    CX, 24(SP)
-	ADDQ    $0x00000008, 8(SP)
-	ADDQ    $0x00000008, 16(SP)
-	ADDQ    $0x00000100, 32(SP)
-	SUBQ    $0x00000001, 40(SP)
-	JGT     tile399
-	JMP     chosen386
-
-other398:
-	CMPQ dim+224(FP), $0x00000003
-	JNE  other409
-
-tile410:
-	MOVQ         32(SP), BX
-	VMOVUPS      (BX), Y0
-	VMOVUPS      32(BX), Y1
-	MOVQ         32(SP), BX
-	VMOVUPS      64(BX), Y2
-	VMOVUPS      96(BX), Y3
-	MOVQ         8(SP), BX
-	VBROADCASTSD (BX), Y4
-	MOVQ         (SP), BX
-	MOVQ         x_base+104(FP), SI
-	LEAQ         (SI), SI
-	MOVQ         products_base+128(FP), DI
-	LEAQ         (DI), DI
-	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000002, R8
-	JLT          done413
-
-turn412:
-	VMOVUPS      (BX), Y7
-	VMOVUPS      32(BX), Y8
-	VMOVUPS      64(BX), Y9
-	VMOVUPS      96(BX), Y10
-	VMOVUPS      128(BX), Y11
-	VMOVUPS      160(BX), Y12
-	VMULPD       (SI), Y7, Y5
-	VMULPD       96(SI), Y10, Y6
-	VFMADD231PD  32(SI), Y8, Y5
-	VFMADD231PD  128(SI), Y11, Y6
-	VFMADD231PD  64(SI), Y9, Y5
-	VFMADD231PD  160(SI), Y12, Y6
-	VMULPD       Y5, Y5, Y13
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y13, Y1, Y1
-	VFMADD231PD  (DI), Y13, Y0
-	VMULPD       Y6, Y6, Y13
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y13, Y1, Y1
-	VFMADD231PD  32(DI), Y13, Y0
-	VFNMADD231PD (SI), Y5, Y7
-	VFNMADD231PD 32(SI), Y5, Y8
-	VFNMADD231PD 64(SI), Y5, Y9
-	VFNMADD231PD 96(SI), Y6, Y10
-	VFNMADD231PD 128(SI), Y6, Y11
-	VFNMADD231PD 160(SI), Y6, Y12
-	VMULPD       (SI)(DX*1), Y7, Y5
-	VMULPD       96(SI)(DX*1), Y10, Y6
-	VFMADD231PD  32(SI)(DX*1), Y8, Y5
-	VFMADD231PD  128(SI)(DX*1), Y11, Y6
-	VFMADD231PD  64(SI)(DX*1), Y9, Y5
-	VFMADD231PD  160(SI)(DX*1), Y12, Y6
-	VMULPD       Y5, Y5, Y13
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y13, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y13, Y2
-	VMULPD       Y6, Y6, Y13
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y13, Y3, Y3
-	VFMADD231PD  32(DI)(CX*1), Y13, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y7
-	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
-	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
-	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
-	VFNMADD231PD 128(SI)(DX*1), Y6, Y11
-	VFNMADD231PD 160(SI)(DX*1), Y6, Y12
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
-	VMOVUPS      Y9, 64(BX)
-	VMOVUPS      Y10, 96(BX)
-	VMOVUPS      Y11, 128(BX)
-	VMOVUPS      Y12, 160(BX)
-	ADDQ         $0x000000c0, BX
-	ADDQ         $0x000000c0, SI
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000002, R8
-	JGE          turn412
-
-done413:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done415
+	JLT  done410
 
-turn414:
+turn409:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
 	VMULPD       (SI), Y6, Y5
 	VFMADD231PD  32(SI), Y7, Y5
-	VFMADD231PD  64(SI), Y8, Y5
-	VMULPD       Y5, Y5, Y9
+	VMULPD       Y5, Y5, Y8
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y9, Y1, Y1
-	VFMADD231PD  (DI), Y9, Y0
+	VADDPD       Y8, Y1, Y1
+	VFMADD231PD  (DI), Y8, Y0
 	VFNMADD231PD (SI), Y5, Y6
 	VFNMADD231PD 32(SI), Y5, Y7
-	VFNMADD231PD 64(SI), Y5, Y8
 	VMULPD       (SI)(DX*1), Y6, Y5
 	VFMADD231PD  32(SI)(DX*1), Y7, Y5
-	VFMADD231PD  64(SI)(DX*1), Y8, Y5
-	VMULPD       Y5, Y5, Y9
+	VMULPD       Y5, Y5, Y8
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y9, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VADDPD       Y8, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y8, Y2
 	VFNMADD231PD (SI)(DX*1), Y5, Y6
 	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
-	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	ADDQ         $0x00000060, BX
-	ADDQ         $0x00000060, SI
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn414
+	JGE          turn409
 
-done415:
+done410:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -9867,9 +9759,127 @@ done415:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done417
+	JLT          done412
 
-turn416:
+turn411:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMULPD       (SI), Y7, Y5
+	VMULPD       64(SI), Y9, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  96(SI), Y10, Y6
+	VMULPD       Y5, Y5, Y11
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y11, Y1, Y1
+	VFMADD231PD  (DI), Y11, Y0
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y11, Y1, Y1
+	VFMADD231PD  32(DI), Y11, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       64(SI)(DX*1), Y9, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
+	VMULPD       Y5, Y5, Y11
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y11, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y11, Y2
+	VMULPD       Y6, Y6, Y11
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y11, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y11, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn411
+
+done412:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done414
+
+turn413:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VMULPD       Y5, Y5, Y8
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y8, Y1, Y1
+	VFMADD231PD  (DI), Y8, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VMULPD       Y5, Y5, Y8
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y8, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y8, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000001, R8
+	JGE          turn413
+
+done414:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile405
+	JMP     chosen392
+
+other404:
+	CMPQ dim+224(FP), $0x00000003
+	JNE  other415
+
+tile416:
+	MOVQ         32(SP), BX
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      64(BX), Y2
+	VMOVUPS      96(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSD (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI), DI
+	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done419
+
+turn418:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -9926,201 +9936,47 @@ turn416:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn416
-
-done417:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
-	JLT  done419
-
-turn418:
-	VMOVUPS      (BX), Y6
-	VMOVUPS      32(BX), Y7
-	VMOVUPS      64(BX), Y8
-	VMULPD       (SI), Y6, Y5
-	VFMADD231PD  32(SI), Y7, Y5
-	VFMADD231PD  64(SI), Y8, Y5
-	VMULPD       Y5, Y5, Y9
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y9, Y1, Y1
-	VFMADD231PD  (DI), Y9, Y0
-	VFNMADD231PD (SI), Y5, Y6
-	VFNMADD231PD 32(SI), Y5, Y7
-	VFNMADD231PD 64(SI), Y5, Y8
-	VMULPD       (SI)(DX*1), Y6, Y5
-	VFMADD231PD  32(SI)(DX*1), Y7, Y5
-	VFMADD231PD  64(SI)(DX*1), Y8, Y5
-	VMULPD       Y5, Y5, Y9
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y9, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y9, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y6
-	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
-	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	VMOVUPS      Y8, 64(BX)
-	ADDQ         $0x00000060, BX
-	ADDQ         $0x00000060, SI
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000001, R8
 	JGE          turn418
 
 done419:
-	ADDQ    $0x00000001, R8
-	MOVQ    32(SP), BX
-	VMOVUPS Y0, 128(BX)
-	VMOVUPS Y1, 160(BX)
-	MOVQ    32(SP), BX
-	VMOVUPS Y2, 192(BX)
-	VMOVUPS Y3, 224(BX)
-	ADDQ    AX, (SP)
-	ADDQ    CX, 24(SP)
-	ADDQ    $0x00000008, 8(SP)
-	ADDQ    $0x00000008, 16(SP)
-	ADDQ    $0x00000100, 32(SP)
-	SUBQ    $0x00000001, 40(SP)
-	JGT     tile410
-	JMP     chosen386
-
-other409:
-	CMPQ dim+224(FP), $0x00000004
-	JNE  other420
-
-tile421:
-	MOVQ         32(SP), BX
-	VMOVUPS      (BX), Y0
-	VMOVUPS      32(BX), Y1
-	MOVQ         32(SP), BX
-	VMOVUPS      64(BX), Y2
-	VMOVUPS      96(BX), Y3
-	MOVQ         8(SP), BX
-	VBROADCASTSD (BX), Y4
-	MOVQ         (SP), BX
-	MOVQ         x_base+104(FP), SI
-	LEAQ         (SI), SI
-	MOVQ         products_base+128(FP), DI
-	LEAQ         (DI), DI
-	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000002, R8
-	JLT          done424
-
-turn423:
-	VMOVUPS      (BX), Y7
-	VMOVUPS      32(BX), Y8
-	VMOVUPS      64(BX), Y9
-	VMOVUPS      96(BX), Y10
-	VMOVUPS      128(BX), Y11
-	VMOVUPS      160(BX), Y12
-	VMOVUPS      192(BX), Y13
-	VMOVUPS      224(BX), Y14
-	VMULPD       (SI), Y7, Y5
-	VMULPD       128(SI), Y11, Y6
-	VFMADD231PD  32(SI), Y8, Y5
-	VFMADD231PD  160(SI), Y12, Y6
-	VFMADD231PD  64(SI), Y9, Y5
-	VFMADD231PD  192(SI), Y13, Y6
-	VFMADD231PD  96(SI), Y10, Y5
-	VFMADD231PD  224(SI), Y14, Y6
-	VMULPD       Y5, Y5, Y15
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y15, Y1, Y1
-	VFMADD231PD  (DI), Y15, Y0
-	VMULPD       Y6, Y6, Y15
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y15, Y1, Y1
-	VFMADD231PD  32(DI), Y15, Y0
-	VFNMADD231PD (SI), Y5, Y7
-	VFNMADD231PD 32(SI), Y5, Y8
-	VFNMADD231PD 64(SI), Y5, Y9
-	VFNMADD231PD 96(SI), Y5, Y10
-	VFNMADD231PD 128(SI), Y6, Y11
-	VFNMADD231PD 160(SI), Y6, Y12
-	VFNMADD231PD 192(SI), Y6, Y13
-	VFNMADD231PD 224(SI), Y6, Y14
-	VMULPD       (SI)(DX*1), Y7, Y5
-	VMULPD       128(SI)(DX*1), Y11, Y6
-	VFMADD231PD  32(SI)(DX*1), Y8, Y5
-	VFMADD231PD  160(SI)(DX*1), Y12, Y6
-	VFMADD231PD  64(SI)(DX*1), Y9, Y5
-	VFMADD231PD  192(SI)(DX*1), Y13, Y6
-	VFMADD231PD  96(SI)(DX*1), Y10, Y5
-	VFMADD231PD  224(SI)(DX*1), Y14, Y6
-	VMULPD       Y5, Y5, Y15
-	VMULPD       Y4, Y5, Y5
-	VADDPD       Y15, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y15, Y2
-	VMULPD       Y6, Y6, Y15
-	VMULPD       Y4, Y6, Y6
-	VADDPD       Y15, Y3, Y3
-	VFMADD231PD  32(DI)(CX*1), Y15, Y2
-	VFNMADD231PD (SI)(DX*1), Y5, Y7
-	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
-	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
-	VFNMADD231PD 96(SI)(DX*1), Y5, Y10
-	VFNMADD231PD 128(SI)(DX*1), Y6, Y11
-	VFNMADD231PD 160(SI)(DX*1), Y6, Y12
-	VFNMADD231PD 192(SI)(DX*1), Y6, Y13
-	VFNMADD231PD 224(SI)(DX*1), Y6, Y14
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
-	VMOVUPS      Y9, 64(BX)
-	VMOVUPS      Y10, 96(BX)
-	VMOVUPS      Y11, 128(BX)
-	VMOVUPS      Y12, 160(BX)
-	VMOVUPS      Y13, 192(BX)
-	VMOVUPS      Y14, 224(BX)
-	ADDQ         $0x00000100, BX
-	ADDQ         $0x00000100, SI
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000002, R8
-	JGE          turn423
-
-done424:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done426
+	JLT  done421
 
-turn425:
+turn420:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
-	VMOVUPS      96(BX), Y9
 	VMULPD       (SI), Y6, Y5
 	VFMADD231PD  32(SI), Y7, Y5
 	VFMADD231PD  64(SI), Y8, Y5
-	VFMADD231PD  96(SI), Y9, Y5
-	VMULPD       Y5, Y5, Y10
+	VMULPD       Y5, Y5, Y9
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y10, Y1, Y1
-	VFMADD231PD  (DI), Y10, Y0
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
 	VFNMADD231PD (SI), Y5, Y6
 	VFNMADD231PD 32(SI), Y5, Y7
 	VFNMADD231PD 64(SI), Y5, Y8
-	VFNMADD231PD 96(SI), Y5, Y9
 	VMULPD       (SI)(DX*1), Y6, Y5
 	VFMADD231PD  32(SI)(DX*1), Y7, Y5
 	VFMADD231PD  64(SI)(DX*1), Y8, Y5
-	VFMADD231PD  96(SI)(DX*1), Y9, Y5
-	VMULPD       Y5, Y5, Y10
+	VMULPD       Y5, Y5, Y9
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y10, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y10, Y2
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
 	VFNMADD231PD (SI)(DX*1), Y5, Y6
 	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
 	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
-	VFNMADD231PD 96(SI)(DX*1), Y5, Y9
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	VMOVUPS      Y8, 64(BX)
-	VMOVUPS      Y9, 96(BX)
-	ADDQ         $0x00000080, BX
-	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000060, BX
+	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn425
+	JGE          turn420
 
-done426:
+done421:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -10143,9 +9999,145 @@ done426:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done428
+	JLT          done423
 
-turn427:
+turn422:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMULPD       (SI), Y7, Y5
+	VMULPD       96(SI), Y10, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  128(SI), Y11, Y6
+	VFMADD231PD  64(SI), Y9, Y5
+	VFMADD231PD  160(SI), Y12, Y6
+	VMULPD       Y5, Y5, Y13
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y13, Y1, Y1
+	VFMADD231PD  (DI), Y13, Y0
+	VMULPD       Y6, Y6, Y13
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y13, Y1, Y1
+	VFMADD231PD  32(DI), Y13, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y5, Y9
+	VFNMADD231PD 96(SI), Y6, Y10
+	VFNMADD231PD 128(SI), Y6, Y11
+	VFNMADD231PD 160(SI), Y6, Y12
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       96(SI)(DX*1), Y10, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  128(SI)(DX*1), Y11, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y5
+	VFMADD231PD  160(SI)(DX*1), Y12, Y6
+	VMULPD       Y5, Y5, Y13
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y13, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y13, Y2
+	VMULPD       Y6, Y6, Y13
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y13, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y13, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y10
+	VFNMADD231PD 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PD 160(SI)(DX*1), Y6, Y12
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	ADDQ         $0x000000c0, BX
+	ADDQ         $0x000000c0, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn422
+
+done423:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done425
+
+turn424:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VFMADD231PD  64(SI), Y8, Y5
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VFNMADD231PD 64(SI), Y5, Y8
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VFMADD231PD  64(SI)(DX*1), Y8, Y5
+	VMULPD       Y5, Y5, Y9
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
+	ADDQ         $0x00000060, BX
+	ADDQ         $0x00000060, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000001, R8
+	JGE          turn424
+
+done425:
+	ADDQ    $0x00000001, R8
+	MOVQ    32(SP), BX
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	MOVQ    32(SP), BX
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    AX, (SP)
+	ADDQ    CX, 24(SP)
+	ADDQ    $0x00000008, 8(SP)
+	ADDQ    $0x00000008, 16(SP)
+	ADDQ    $0x00000100, 32(SP)
+	SUBQ    $0x00000001, 40(SP)
+	JGT     tile416
+	JMP     chosen392
+
+other415:
+	CMPQ dim+224(FP), $0x00000004
+	JNE  other426
+
+tile427:
+	MOVQ         32(SP), BX
+	VMOVUPS      (BX), Y0
+	VMOVUPS      32(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      64(BX), Y2
+	VMOVUPS      96(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSD (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI), DI
+	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done430
+
+turn429:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -10214,14 +10206,14 @@ turn427:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn427
+	JGE          turn429
 
-done428:
+done430:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done430
+	JLT  done432
 
-turn429:
+turn431:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -10258,9 +10250,149 @@ turn429:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn429
+	JGE          turn431
 
-done430:
+done432:
+	ADDQ         $0x00000001, R8
+	MOVQ         32(SP), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	MOVQ         32(SP), BX
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	MOVQ         32(SP), BX
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      160(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      192(BX), Y2
+	VMOVUPS      224(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSD (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI)(DX*2), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI)(CX*2), DI
+	MOVQ         packs+240(FP), R8
+	SUBQ         $0x00000002, R8
+	JLT          done434
+
+turn433:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      32(BX), Y8
+	VMOVUPS      64(BX), Y9
+	VMOVUPS      96(BX), Y10
+	VMOVUPS      128(BX), Y11
+	VMOVUPS      160(BX), Y12
+	VMOVUPS      192(BX), Y13
+	VMOVUPS      224(BX), Y14
+	VMULPD       (SI), Y7, Y5
+	VMULPD       128(SI), Y11, Y6
+	VFMADD231PD  32(SI), Y8, Y5
+	VFMADD231PD  160(SI), Y12, Y6
+	VFMADD231PD  64(SI), Y9, Y5
+	VFMADD231PD  192(SI), Y13, Y6
+	VFMADD231PD  96(SI), Y10, Y5
+	VFMADD231PD  224(SI), Y14, Y6
+	VMULPD       Y5, Y5, Y15
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y15, Y1, Y1
+	VFMADD231PD  (DI), Y15, Y0
+	VMULPD       Y6, Y6, Y15
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y15, Y1, Y1
+	VFMADD231PD  32(DI), Y15, Y0
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y5, Y9
+	VFNMADD231PD 96(SI), Y5, Y10
+	VFNMADD231PD 128(SI), Y6, Y11
+	VFNMADD231PD 160(SI), Y6, Y12
+	VFNMADD231PD 192(SI), Y6, Y13
+	VFNMADD231PD 224(SI), Y6, Y14
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       128(SI)(DX*1), Y11, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y5
+	VFMADD231PD  160(SI)(DX*1), Y12, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y5
+	VFMADD231PD  192(SI)(DX*1), Y13, Y6
+	VFMADD231PD  96(SI)(DX*1), Y10, Y5
+	VFMADD231PD  224(SI)(DX*1), Y14, Y6
+	VMULPD       Y5, Y5, Y15
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y15, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y15, Y2
+	VMULPD       Y6, Y6, Y15
+	VMULPD       Y4, Y6, Y6
+	VADDPD       Y15, Y3, Y3
+	VFMADD231PD  32(DI)(CX*1), Y15, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y5, Y10
+	VFNMADD231PD 128(SI)(DX*1), Y6, Y11
+	VFNMADD231PD 160(SI)(DX*1), Y6, Y12
+	VFNMADD231PD 192(SI)(DX*1), Y6, Y13
+	VFNMADD231PD 224(SI)(DX*1), Y6, Y14
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y11, 128(BX)
+	VMOVUPS      Y12, 160(BX)
+	VMOVUPS      Y13, 192(BX)
+	VMOVUPS      Y14, 224(BX)
+	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000002, R8
+	JGE          turn433
+
+done434:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  done436
+
+turn435:
+	VMOVUPS      (BX), Y6
+	VMOVUPS      32(BX), Y7
+	VMOVUPS      64(BX), Y8
+	VMOVUPS      96(BX), Y9
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VFMADD231PD  64(SI), Y8, Y5
+	VFMADD231PD  96(SI), Y9, Y5
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y10, Y1, Y1
+	VFMADD231PD  (DI), Y10, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VFNMADD231PD 64(SI), Y5, Y8
+	VFNMADD231PD 96(SI), Y5, Y9
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VFMADD231PD  64(SI)(DX*1), Y8, Y5
+	VFMADD231PD  96(SI)(DX*1), Y9, Y5
+	VMULPD       Y5, Y5, Y10
+	VMULPD       Y4, Y5, Y5
+	VADDPD       Y10, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y10, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 96(SI)(DX*1), Y5, Y9
+	VMOVUPS      Y6, (BX)
+	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y8, 64(BX)
+	VMOVUPS      Y9, 96(BX)
+	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000001, R8
+	JGE          turn435
+
+done436:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -10274,18 +10406,18 @@ done430:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile421
-	JMP     chosen386
+	JGT     tile427
+	JMP     chosen392
 
-other420:
-tile431:
+other426:
+tile437:
 	CMPQ 40(SP), $0x00000001
-	JNE  other433
+	JNE  other439
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until434:
+until440:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10294,7 +10426,7 @@ until434:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat435:
+repeat441:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -10308,7 +10440,7 @@ repeat435:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat435
+	JNZ          repeat441
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -10398,7 +10530,7 @@ repeat435:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat436:
+repeat442:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -10413,21 +10545,21 @@ repeat436:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat436
+	JNZ          repeat442
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until434
-	JMP          chosen432
+	JLT          until440
+	JMP          chosen438
 
-other433:
+other439:
 	CMPQ 40(SP), $0x00000002
-	JNE  other437
+	JNE  other443
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until438:
+until444:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10440,7 +10572,7 @@ until438:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat439:
+repeat445:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -10459,7 +10591,7 @@ repeat439:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat439
+	JNZ          repeat445
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -10604,7 +10736,7 @@ repeat439:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat440:
+repeat446:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -10625,19 +10757,19 @@ repeat440:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat440
+	JNZ          repeat446
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until438
-	JMP          chosen432
+	JLT          until444
+	JMP          chosen438
 
-other437:
+other443:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until441:
+until447:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10654,7 +10786,7 @@ until441:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat442:
+repeat448:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -10678,7 +10810,7 @@ repeat442:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat442
+	JNZ          repeat448
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -10878,7 +11010,7 @@ repeat442:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat443:
+repeat449:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -10905,13 +11037,13 @@ repeat443:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat443
+	JNZ          repeat449
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until441
+	JLT          until447
 
-chosen432:
+chosen438:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -10922,10 +11054,10 @@ chosen432:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile431
+	JGT  tile437
 
-chosen386:
-chosen371:
+chosen392:
+chosen377:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -10958,29 +11090,29 @@ TEXT ·weightedSteps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other445
+	JNE      other451
 
-tile446:
+tile452:
 	CMPQ 40(SP), $0x00000001
-	JNE  other448
+	JNE  other454
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until449:
+until455:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat450:
+repeat456:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat450
+	JNZ          repeat456
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -11020,7 +11152,7 @@ repeat450:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat451:
+repeat457:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -11028,28 +11160,28 @@ repeat451:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat451
+	JNZ          repeat457
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until449
-	JMP          chosen447
+	JLT          until455
+	JMP          chosen453
 
-other448:
+other454:
 	CMPQ 40(SP), $0x00000002
-	JNE  other452
+	JNE  other458
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until453:
+until459:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat454:
+repeat460:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -11058,7 +11190,7 @@ repeat454:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat454
+	JNZ          repeat460
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -11133,7 +11265,7 @@ repeat454:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat455:
+repeat461:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -11144,19 +11276,19 @@ repeat455:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat455
+	JNZ          repeat461
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until453
-	JMP          chosen447
+	JLT          until459
+	JMP          chosen453
 
-other452:
+other458:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until456:
+until462:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11164,7 +11296,7 @@ until456:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat457:
+repeat463:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -11175,7 +11307,7 @@ repeat457:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat457
+	JNZ          repeat463
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -11285,7 +11417,7 @@ repeat457:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat458:
+repeat464:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -11299,13 +11431,13 @@ repeat458:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat458
+	JNZ          repeat464
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until456
+	JLT          until462
 
-chosen447:
+chosen453:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -11316,14 +11448,14 @@ chosen447:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile446
-	JMP  chosen444
+	JGT  tile452
+	JMP  chosen450
 
-other445:
+other451:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other460
+	JNE  other466
 
-tile461:
+tile467:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -11344,289 +11476,289 @@ tile461:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done464
-
-turn463:
-	VMOVUPS      (BX), Y8
-	VMOVUPS      (R9), Y9
-	VMOVUPS      32(BX), Y10
-	VMOVUPS      32(R9), Y11
-	VMULPD       (SI), Y8, Y6
-	VMULPD       32(SI), Y10, Y7
-	VMULPD       Y6, Y6, Y12
-	VMULPD       Y4, Y6, Y6
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  (DI), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  (R8)(CX*1), Y12, Y1
-	VMOVUPS      (R8)(CX*1), Y12
-	VSUBPD       (R8), Y12, Y12
-	VMULPD       Y9, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y9
-	VFMADD231PD  (R8)(CX*1), Y13, Y12
-	VADDPD       Y12, Y0, Y0
-	VMULPD       Y7, Y7, Y12
-	VMULPD       Y4, Y7, Y7
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  32(DI), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  32(R8)(CX*1), Y12, Y1
-	VMOVUPS      32(R8)(CX*1), Y12
-	VSUBPD       32(R8), Y12, Y12
-	VMULPD       Y11, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y11
-	VFMADD231PD  32(R8)(CX*1), Y13, Y12
-	VADDPD       Y12, Y0, Y0
-	VFNMADD231PD (SI), Y6, Y8
-	VFNMADD231PD 32(SI), Y7, Y10
-	VMULPD       (SI)(DX*1), Y8, Y6
-	VMULPD       32(SI)(DX*1), Y10, Y7
-	VMULPD       Y6, Y6, Y12
-	VMULPD       Y4, Y6, Y6
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  (DI)(CX*1), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  (R8)(CX*2), Y12, Y3
-	VMOVUPS      (R8)(CX*2), Y12
-	VSUBPD       (R8)(CX*1), Y12, Y12
-	VMULPD       Y9, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y9
-	VFMADD231PD  (R8)(CX*2), Y13, Y12
-	VADDPD       Y12, Y2, Y2
-	VMULPD       Y7, Y7, Y12
-	VMULPD       Y4, Y7, Y7
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  32(DI)(CX*1), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  32(R8)(CX*2), Y12, Y3
-	VMOVUPS      32(R8)(CX*2), Y12
-	VSUBPD       32(R8)(CX*1), Y12, Y12
-	VMULPD       Y11, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y11
-	VFMADD231PD  32(R8)(CX*2), Y13, Y12
-	VADDPD       Y12, Y2, Y2
-	VFNMADD231PD (SI)(DX*1), Y6, Y8
-	VFNMADD231PD 32(SI)(DX*1), Y7, Y10
-	VMOVUPS      Y8, (BX)
-	VMOVUPS      Y9, (R9)
-	VMOVUPS      Y10, 32(BX)
-	VMOVUPS      Y11, 32(R9)
-	ADDQ         $0x00000040, BX
-	ADDQ         $0x00000040, SI
-	ADDQ         $0x00000040, DI
-	ADDQ         $0x00000040, R8
-	ADDQ         $0x00000040, R9
-	SUBQ         $0x00000002, R10
-	JGE          turn463
-
-done464:
-	ADDQ $0x00000002, R10
-	SUBQ $0x00000001, R10
-	JLT  done466
-
-turn465:
-	VMOVUPS      (BX), Y7
-	VMOVUPS      (R9), Y8
-	VMULPD       (SI), Y7, Y6
-	VMULPD       Y6, Y6, Y9
-	VMULPD       Y4, Y6, Y6
-	VMOVUPS      xc000000000000000<>+0(SB), Y10
-	VFMADD231PD  (DI), Y4, Y10
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y9, Y10, Y10
-	VFMADD231PD  (R8)(CX*1), Y9, Y1
-	VMOVUPS      (R8)(CX*1), Y9
-	VSUBPD       (R8), Y9, Y9
-	VMULPD       Y8, Y9, Y9
-	VFMADD231PD  Y5, Y10, Y8
-	VFMADD231PD  (R8)(CX*1), Y10, Y9
-	VADDPD       Y9, Y0, Y0
-	VFNMADD231PD (SI), Y6, Y7
-	VMULPD       (SI)(DX*1), Y7, Y6
-	VMULPD       Y6, Y6, Y9
-	VMULPD       Y4, Y6, Y6
-	VMOVUPS      xc000000000000000<>+0(SB), Y10
-	VFMADD231PD  (DI)(CX*1), Y4, Y10
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y9, Y10, Y10
-	VFMADD231PD  (R8)(CX*2), Y9, Y3
-	VMOVUPS      (R8)(CX*2), Y9
-	VSUBPD       (R8)(CX*1), Y9, Y9
-	VMULPD       Y8, Y9, Y9
-	VFMADD231PD  Y5, Y10, Y8
-	VFMADD231PD  (R8)(CX*2), Y10, Y9
-	VADDPD       Y9, Y2, Y2
-	VFNMADD231PD (SI)(DX*1), Y6, Y7
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, (R9)
-	ADDQ         $0x00000020, BX
-	ADDQ         $0x00000020, SI
-	ADDQ         $0x00000020, DI
-	ADDQ         $0x00000020, R8
-	ADDQ         $0x00000020, R9
-	SUBQ         $0x00000001, R10
-	JGE          turn465
-
-done466:
-	ADDQ         $0x00000001, R10
-	MOVQ         32(SP), BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      Y2, 64(BX)
-	VMOVUPS      Y3, 96(BX)
-	MOVQ         32(SP), BX
-	VMOVUPS      128(BX), Y0
-	VMOVUPS      160(BX), Y1
-	MOVQ         32(SP), BX
-	VMOVUPS      192(BX), Y2
-	VMOVUPS      224(BX), Y3
-	MOVQ         8(SP), BX
-	VBROADCASTSD (BX), Y4
-	MOVQ         (SP), BX
-	MOVQ         x_base+104(FP), SI
-	LEAQ         (SI)(DX*2), SI
-	MOVQ         products_base+128(FP), DI
-	LEAQ         (DI)(CX*2), DI
-	MOVQ         16(SP), R8
-	VBROADCASTSD (R8), Y5
-	MOVQ         omega_base+152(FP), R8
-	LEAQ         (R8)(CX*2), R8
-	MOVQ         24(SP), R9
-	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000002, R10
-	JLT          done468
-
-turn467:
-	VMOVUPS      (BX), Y8
-	VMOVUPS      (R9), Y9
-	VMOVUPS      32(BX), Y10
-	VMOVUPS      32(R9), Y11
-	VMULPD       (SI), Y8, Y6
-	VMULPD       32(SI), Y10, Y7
-	VMULPD       Y6, Y6, Y12
-	VMULPD       Y4, Y6, Y6
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  (DI), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  (R8)(CX*1), Y12, Y1
-	VMOVUPS      (R8)(CX*1), Y12
-	VSUBPD       (R8), Y12, Y12
-	VMULPD       Y9, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y9
-	VFMADD231PD  (R8)(CX*1), Y13, Y12
-	VADDPD       Y12, Y0, Y0
-	VMULPD       Y7, Y7, Y12
-	VMULPD       Y4, Y7, Y7
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  32(DI), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  32(R8)(CX*1), Y12, Y1
-	VMOVUPS      32(R8)(CX*1), Y12
-	VSUBPD       32(R8), Y12, Y12
-	VMULPD       Y11, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y11
-	VFMADD231PD  32(R8)(CX*1), Y13, Y12
-	VADDPD       Y12, Y0, Y0
-	VFNMADD231PD (SI), Y6, Y8
-	VFNMADD231PD 32(SI), Y7, Y10
-	VMULPD       (SI)(DX*1), Y8, Y6
-	VMULPD       32(SI)(DX*1), Y10, Y7
-	VMULPD       Y6, Y6, Y12
-	VMULPD       Y4, Y6, Y6
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  (DI)(CX*1), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  (R8)(CX*2), Y12, Y3
-	VMOVUPS      (R8)(CX*2), Y12
-	VSUBPD       (R8)(CX*1), Y12, Y12
-	VMULPD       Y9, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y9
-	VFMADD231PD  (R8)(CX*2), Y13, Y12
-	VADDPD       Y12, Y2, Y2
-	VMULPD       Y7, Y7, Y12
-	VMULPD       Y4, Y7, Y7
-	VMOVUPS      xc000000000000000<>+0(SB), Y13
-	VFMADD231PD  32(DI)(CX*1), Y4, Y13
-	VMULPD       Y4, Y13, Y13
-	VMULPD       Y12, Y13, Y13
-	VFMADD231PD  32(R8)(CX*2), Y12, Y3
-	VMOVUPS      32(R8)(CX*2), Y12
-	VSUBPD       32(R8)(CX*1), Y12, Y12
-	VMULPD       Y11, Y12, Y12
-	VFMADD231PD  Y5, Y13, Y11
-	VFMADD231PD  32(R8)(CX*2), Y13, Y12
-	VADDPD       Y12, Y2, Y2
-	VFNMADD231PD (SI)(DX*1), Y6, Y8
-	VFNMADD231PD 32(SI)(DX*1), Y7, Y10
-	VMOVUPS      Y8, (BX)
-	VMOVUPS      Y9, (R9)
-	VMOVUPS      Y10, 32(BX)
-	VMOVUPS      Y11, 32(R9)
-	ADDQ         $0x00000040, BX
-	ADDQ         $0x00000040, SI
-	ADDQ         $0x00000040, DI
-	ADDQ         $0x00000040, R8
-	ADDQ         $0x00000040, R9
-	SUBQ         $0x00000002, R10
-	JGE          turn467
-
-done468:
-	ADDQ $0x00000002, R10
-	SUBQ $0x00000001, R10
-	JLT  done470
+	JLT          done470
 
 turn469:
-	VMOVUPS      (BX), Y7
-	VMOVUPS      (R9), Y8
-	VMULPD       (SI), Y7, Y6
-	VMULPD       Y6, Y6, Y9
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      32(R9), Y11
+	VMULPD       (SI), Y8, Y6
+	VMULPD       32(SI), Y10, Y7
+	VMULPD       Y6, Y6, Y12
 	VMULPD       Y4, Y6, Y6
-	VMOVUPS      xc000000000000000<>+0(SB), Y10
-	VFMADD231PD  (DI), Y4, Y10
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y9, Y10, Y10
-	VFMADD231PD  (R8)(CX*1), Y9, Y1
-	VMOVUPS      (R8)(CX*1), Y9
-	VSUBPD       (R8), Y9, Y9
-	VMULPD       Y8, Y9, Y9
-	VFMADD231PD  Y5, Y10, Y8
-	VFMADD231PD  (R8)(CX*1), Y10, Y9
-	VADDPD       Y9, Y0, Y0
-	VFNMADD231PD (SI), Y6, Y7
-	VMULPD       (SI)(DX*1), Y7, Y6
-	VMULPD       Y6, Y6, Y9
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  (DI), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  (R8)(CX*1), Y12, Y1
+	VMOVUPS      (R8)(CX*1), Y12
+	VSUBPD       (R8), Y12, Y12
+	VMULPD       Y9, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y9
+	VFMADD231PD  (R8)(CX*1), Y13, Y12
+	VADDPD       Y12, Y0, Y0
+	VMULPD       Y7, Y7, Y12
+	VMULPD       Y4, Y7, Y7
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  32(DI), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  32(R8)(CX*1), Y12, Y1
+	VMOVUPS      32(R8)(CX*1), Y12
+	VSUBPD       32(R8), Y12, Y12
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
+	VFMADD231PD  32(R8)(CX*1), Y13, Y12
+	VADDPD       Y12, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y8
+	VFNMADD231PD 32(SI), Y7, Y10
+	VMULPD       (SI)(DX*1), Y8, Y6
+	VMULPD       32(SI)(DX*1), Y10, Y7
+	VMULPD       Y6, Y6, Y12
 	VMULPD       Y4, Y6, Y6
-	VMOVUPS      xc000000000000000<>+0(SB), Y10
-	VFMADD231PD  (DI)(CX*1), Y4, Y10
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y9, Y10, Y10
-	VFMADD231PD  (R8)(CX*2), Y9, Y3
-	VMOVUPS      (R8)(CX*2), Y9
-	VSUBPD       (R8)(CX*1), Y9, Y9
-	VMULPD       Y8, Y9, Y9
-	VFMADD231PD  Y5, Y10, Y8
-	VFMADD231PD  (R8)(CX*2), Y10, Y9
-	VADDPD       Y9, Y2, Y2
-	VFNMADD231PD (SI)(DX*1), Y6, Y7
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, (R9)
-	ADDQ         $0x00000020, BX
-	ADDQ         $0x00000020, SI
-	ADDQ         $0x00000020, DI
-	ADDQ         $0x00000020, R8
-	ADDQ         $0x00000020, R9
-	SUBQ         $0x00000001, R10
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  (DI)(CX*1), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  (R8)(CX*2), Y12, Y3
+	VMOVUPS      (R8)(CX*2), Y12
+	VSUBPD       (R8)(CX*1), Y12, Y12
+	VMULPD       Y9, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y9
+	VFMADD231PD  (R8)(CX*2), Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VMULPD       Y7, Y7, Y12
+	VMULPD       Y4, Y7, Y7
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  32(DI)(CX*1), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  32(R8)(CX*2), Y12, Y3
+	VMOVUPS      32(R8)(CX*2), Y12
+	VSUBPD       32(R8)(CX*1), Y12, Y12
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
+	VFMADD231PD  32(R8)(CX*2), Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y8
+	VFNMADD231PD 32(SI)(DX*1), Y7, Y10
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      Y9, (R9)
+	VMOVUPS      Y10, 32(BX)
+	VMOVUPS      Y11, 32(R9)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000002, R10
 	JGE          turn469
 
 done470:
+	ADDQ $0x00000002, R10
+	SUBQ $0x00000001, R10
+	JLT  done472
+
+turn471:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (R9), Y8
+	VMULPD       (SI), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y10
+	VFMADD231PD  (DI), Y4, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  (R8)(CX*1), Y9, Y1
+	VMOVUPS      (R8)(CX*1), Y9
+	VSUBPD       (R8), Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  (R8)(CX*1), Y10, Y9
+	VADDPD       Y9, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y10
+	VFMADD231PD  (DI)(CX*1), Y4, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  (R8)(CX*2), Y9, Y3
+	VMOVUPS      (R8)(CX*2), Y9
+	VSUBPD       (R8)(CX*1), Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  (R8)(CX*2), Y10, Y9
+	VADDPD       Y9, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, (R9)
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000001, R10
+	JGE          turn471
+
+done472:
+	ADDQ         $0x00000001, R10
+	MOVQ         32(SP), BX
+	VMOVUPS      Y0, (BX)
+	VMOVUPS      Y1, 32(BX)
+	MOVQ         32(SP), BX
+	VMOVUPS      Y2, 64(BX)
+	VMOVUPS      Y3, 96(BX)
+	MOVQ         32(SP), BX
+	VMOVUPS      128(BX), Y0
+	VMOVUPS      160(BX), Y1
+	MOVQ         32(SP), BX
+	VMOVUPS      192(BX), Y2
+	VMOVUPS      224(BX), Y3
+	MOVQ         8(SP), BX
+	VBROADCASTSD (BX), Y4
+	MOVQ         (SP), BX
+	MOVQ         x_base+104(FP), SI
+	LEAQ         (SI)(DX*2), SI
+	MOVQ         products_base+128(FP), DI
+	LEAQ         (DI)(CX*2), DI
+	MOVQ         16(SP), R8
+	VBROADCASTSD (R8), Y5
+	MOVQ         omega_base+152(FP), R8
+	LEAQ         (R8)(CX*2), R8
+	MOVQ         24(SP), R9
+	MOVQ         packs+240(FP), R10
+	SUBQ         $0x00000002, R10
+	JLT          done474
+
+turn473:
+	VMOVUPS      (BX), Y8
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(BX), Y10
+	VMOVUPS      32(R9), Y11
+	VMULPD       (SI), Y8, Y6
+	VMULPD       32(SI), Y10, Y7
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  (DI), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  (R8)(CX*1), Y12, Y1
+	VMOVUPS      (R8)(CX*1), Y12
+	VSUBPD       (R8), Y12, Y12
+	VMULPD       Y9, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y9
+	VFMADD231PD  (R8)(CX*1), Y13, Y12
+	VADDPD       Y12, Y0, Y0
+	VMULPD       Y7, Y7, Y12
+	VMULPD       Y4, Y7, Y7
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  32(DI), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  32(R8)(CX*1), Y12, Y1
+	VMOVUPS      32(R8)(CX*1), Y12
+	VSUBPD       32(R8), Y12, Y12
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
+	VFMADD231PD  32(R8)(CX*1), Y13, Y12
+	VADDPD       Y12, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y8
+	VFNMADD231PD 32(SI), Y7, Y10
+	VMULPD       (SI)(DX*1), Y8, Y6
+	VMULPD       32(SI)(DX*1), Y10, Y7
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  (DI)(CX*1), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  (R8)(CX*2), Y12, Y3
+	VMOVUPS      (R8)(CX*2), Y12
+	VSUBPD       (R8)(CX*1), Y12, Y12
+	VMULPD       Y9, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y9
+	VFMADD231PD  (R8)(CX*2), Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VMULPD       Y7, Y7, Y12
+	VMULPD       Y4, Y7, Y7
+	VMOVUPS      xc000000000000000<>+0(SB), Y13
+	VFMADD231PD  32(DI)(CX*1), Y4, Y13
+	VMULPD       Y4, Y13, Y13
+	VMULPD       Y12, Y13, Y13
+	VFMADD231PD  32(R8)(CX*2), Y12, Y3
+	VMOVUPS      32(R8)(CX*2), Y12
+	VSUBPD       32(R8)(CX*1), Y12, Y12
+	VMULPD       Y11, Y12, Y12
+	VFMADD231PD  Y5, Y13, Y11
+	VFMADD231PD  32(R8)(CX*2), Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y8
+	VFNMADD231PD 32(SI)(DX*1), Y7, Y10
+	VMOVUPS      Y8, (BX)
+	VMOVUPS      Y9, (R9)
+	VMOVUPS      Y10, 32(BX)
+	VMOVUPS      Y11, 32(R9)
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000002, R10
+	JGE          turn473
+
+done474:
+	ADDQ $0x00000002, R10
+	SUBQ $0x00000001, R10
+	JLT  done476
+
+turn475:
+	VMOVUPS      (BX), Y7
+	VMOVUPS      (R9), Y8
+	VMULPD       (SI), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y10
+	VFMADD231PD  (DI), Y4, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  (R8)(CX*1), Y9, Y1
+	VMOVUPS      (R8)(CX*1), Y9
+	VSUBPD       (R8), Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  (R8)(CX*1), Y10, Y9
+	VADDPD       Y9, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VMULPD       Y4, Y6, Y6
+	VMOVUPS      xc000000000000000<>+0(SB), Y10
+	VFMADD231PD  (DI)(CX*1), Y4, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y9, Y10, Y10
+	VFMADD231PD  (R8)(CX*2), Y9, Y3
+	VMOVUPS      (R8)(CX*2), Y9
+	VSUBPD       (R8)(CX*1), Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  (R8)(CX*2), Y10, Y9
+	VADDPD       Y9, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y8, (R9)
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000001, R10
+	JGE          turn475
+
+done476:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -11640,14 +11772,14 @@ done470:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile461
-	JMP     chosen459
+	JGT     tile467
+	JMP     chosen465
 
-other460:
+other466:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other471
+	JNE  other477
 
-tile472:
+tile478:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -11668,9 +11800,9 @@ tile472:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done475
+	JLT          done481
 
-turn474:
+turn480:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
@@ -11717,9 +11849,9 @@ turn474:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn474
+	JGE          turn480
 
-done475:
+done481:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -11747,9 +11879,9 @@ done475:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done477
+	JLT          done483
 
-turn476:
+turn482:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
@@ -11796,9 +11928,9 @@ turn476:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn476
+	JGE          turn482
 
-done477:
+done483:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -11812,14 +11944,14 @@ done477:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile472
-	JMP     chosen459
+	JGT     tile478
+	JMP     chosen465
 
-other471:
+other477:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other478
+	JNE  other484
 
-tile479:
+tile485:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -11840,9 +11972,9 @@ tile479:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done482
+	JLT          done488
 
-turn481:
+turn487:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -11895,9 +12027,9 @@ turn481:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn481
+	JGE          turn487
 
-done482:
+done488:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -11925,9 +12057,9 @@ done482:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done484
+	JLT          done490
 
-turn483:
+turn489:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -11980,9 +12112,9 @@ turn483:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn483
+	JGE          turn489
 
-done484:
+done490:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -11996,14 +12128,14 @@ done484:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile479
-	JMP     chosen459
+	JGT     tile485
+	JMP     chosen465
 
-other478:
+other484:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other485
+	JNE  other491
 
-tile486:
+tile492:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -12024,9 +12156,9 @@ tile486:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done489
+	JLT          done495
 
-turn488:
+turn494:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -12085,9 +12217,9 @@ turn488:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn488
+	JGE          turn494
 
-done489:
+done495:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -12115,9 +12247,9 @@ done489:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done491
+	JLT          done497
 
-turn490:
+turn496:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -12176,9 +12308,9 @@ turn490:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn490
+	JGE          turn496
 
-done491:
+done497:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -12192,18 +12324,18 @@ done491:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	SUBQ    $0x00000001, 40(SP)
-	JGT     tile486
-	JMP     chosen459
+	JGT     tile492
+	JMP     chosen465
 
-other485:
-tile492:
+other491:
+tile498:
 	CMPQ 40(SP), $0x00000001
-	JNE  other494
+	JNE  other500
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until495:
+until501:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12212,7 +12344,7 @@ until495:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat496:
+repeat502:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -12226,7 +12358,7 @@ repeat496:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat496
+	JNZ          repeat502
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -12412,7 +12544,7 @@ repeat496:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat497:
+repeat503:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -12427,21 +12559,21 @@ repeat497:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat497
+	JNZ          repeat503
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until495
-	JMP          chosen493
+	JLT          until501
+	JMP          chosen499
 
-other494:
+other500:
 	CMPQ 40(SP), $0x00000002
-	JNE  other498
+	JNE  other504
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until499:
+until505:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12454,7 +12586,7 @@ until499:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat500:
+repeat506:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -12473,7 +12605,7 @@ repeat500:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat500
+	JNZ          repeat506
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -12810,7 +12942,7 @@ repeat500:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat501:
+repeat507:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -12831,19 +12963,19 @@ repeat501:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat501
+	JNZ          repeat507
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until499
-	JMP          chosen493
+	JLT          until505
+	JMP          chosen499
 
-other498:
+other504:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until502:
+until508:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -12860,7 +12992,7 @@ until502:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat503:
+repeat509:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -12884,7 +13016,7 @@ repeat503:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat503
+	JNZ          repeat509
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -13372,7 +13504,7 @@ repeat503:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat504:
+repeat510:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -13399,13 +13531,13 @@ repeat504:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat504
+	JNZ          repeat510
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until502
+	JLT          until508
 
-chosen493:
+chosen499:
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -13416,10 +13548,10 @@ chosen493:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile492
+	JGT  tile498
 
-chosen459:
-chosen444:
+chosen465:
+chosen450:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -13458,7 +13590,7 @@ TEXT ·planeSteps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile505:
+tile511:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -13474,9 +13606,9 @@ tile505:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done508
+	JLT          done514
 
-turn507:
+turn513:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -13517,14 +13649,14 @@ turn507:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn507
+	JGE          turn513
 
-done508:
+done514:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done510
+	JLT  done516
 
-turn509:
+turn515:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -13547,9 +13679,9 @@ turn509:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn509
+	JGE          turn515
 
-done510:
+done516:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -13572,9 +13704,9 @@ done510:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done512
+	JLT          done518
 
-turn511:
+turn517:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -13615,14 +13747,14 @@ turn511:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn511
+	JGE          turn517
 
-done512:
+done518:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done514
+	JLT  done520
 
-turn513:
+turn519:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -13645,9 +13777,9 @@ turn513:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn513
+	JGE          turn519
 
-done514:
+done520:
 	ADDQ     $0x00000001, R8
 	MOVQ     32(SP), BX
 	VMOVUPS  Y0, 128(BX)
@@ -13661,7 +13793,7 @@ done514:
 	ADDQ     $0x00000008, 16(SP)
 	ADDQ     $0x00000100, 32(SP)
 	SUBQ     $0x00000001, 40(SP)
-	JGT      tile505
+	JGT      tile511
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -13678,7 +13810,7 @@ TEXT ·products64(SB), NOSPLIT, $0-64
 	IMULQ packs+56(FP), BX
 	MOVQ  packs+56(FP), SI
 
-repeat515:
+repeat521:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13691,7 +13823,7 @@ repeat515:
 	VXORPS Y9, Y9, Y9
 	MOVQ   dim+48(FP), DI
 
-repeat516:
+repeat522:
 	VMOVUPS     (CX), Y10
 	VFMADD231PD Y10, Y10, Y0
 	VMOVUPS     (CX)(BX*1), Y11
@@ -13709,7 +13841,7 @@ repeat516:
 	VFMADD231PD Y13, Y13, Y3
 	ADDQ        $0x00000020, CX
 	DECQ        DI
-	JNZ         repeat516
+	JNZ         repeat522
 	MOVQ        AX, DI
 	VMOVUPS     Y0, (DI)
 	ADDQ        DX, DI
@@ -13733,7 +13865,7 @@ repeat516:
 	ADDQ        DX, DI
 	ADDQ        $0x00000020, AX
 	DECQ        SI
-	JNZ         repeat515
+	JNZ         repeat521
 	VZEROUPPER
 	RET
 
@@ -13764,22 +13896,22 @@ TEXT ·batchStep64(SB), NOSPLIT, $272-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile517:
+tile523:
 	CMPQ 40(SP), $0x00000001
-	JNE  other519
+	JNE  other525
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until520:
+until526:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, 56(SP)
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 88(SP)
 	SUBQ    $0x00000004, 88(SP)
-	JLT     done522
+	JLT     done528
 
-turn521:
+turn527:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13788,7 +13920,7 @@ turn521:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat523:
+repeat529:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -13802,7 +13934,7 @@ repeat523:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat523
+	JNZ         repeat529
 	VMOVUPS     56(SP), Y4
 	VFMADD231PD Y0, Y0, Y4
 	VFMADD231PD Y1, Y1, Y4
@@ -13811,7 +13943,7 @@ repeat523:
 	VMOVUPS     Y4, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean524
+	JEQ         clean530
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -13823,13 +13955,13 @@ repeat523:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PD Y5, Y4, Y3
 
-clean524:
+clean530:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat525:
+repeat531:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R10), Y5
 	VFMADD231PD Y5, Y0, Y4
@@ -13845,24 +13977,24 @@ repeat525:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat525
+	JNZ         repeat531
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 88(SP)
-	JGE         turn521
+	JGE         turn527
 
-done522:
+done528:
 	ADDQ $0x00000004, 88(SP)
 	SUBQ $0x00000002, 88(SP)
-	JLT  done527
+	JLT  done533
 
-turn526:
+turn532:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat528:
+repeat534:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -13871,27 +14003,27 @@ repeat528:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat528
+	JNZ         repeat534
 	VMOVUPS     56(SP), Y2
 	VFMADD231PD Y0, Y0, Y2
 	VFMADD231PD Y1, Y1, Y2
 	VMOVUPS     Y2, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean529
+	JEQ         clean535
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PD Y3, Y2, Y1
 
-clean529:
+clean535:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat530:
+repeat536:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y3, Y0, Y2
@@ -13902,47 +14034,47 @@ repeat530:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat530
+	JNZ         repeat536
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 88(SP)
-	JGE         turn526
+	JGE         turn532
 
-done527:
+done533:
 	ADDQ $0x00000002, 88(SP)
 	SUBQ $0x00000001, 88(SP)
-	JLT  done532
+	JLT  done538
 
-turn531:
+turn537:
 	VXORPS Y0, Y0, Y0
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat533:
+repeat539:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat533
+	JNZ         repeat539
 	VMOVUPS     56(SP), Y1
 	VFMADD231PD Y0, Y0, Y1
 	VMOVUPS     Y1, 56(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean534
+	JEQ         clean540
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 
-clean534:
+clean540:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat535:
+repeat541:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -13951,12 +14083,12 @@ repeat535:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat535
+	JNZ         repeat541
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 88(SP)
-	JGE         turn531
+	JGE         turn537
 
-done532:
+done538:
 	ADDQ         $0x00000001, 88(SP)
 	VXORPS       Y0, Y0, Y0
 	MOVQ         gradient_base+200(FP), R8
@@ -13966,7 +14098,7 @@ done532:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat536:
+repeat542:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      (R9), Y3
 	VXORPS       Y4, Y4, Y4
@@ -13980,7 +14112,7 @@ repeat536:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat536
+	JNZ          repeat542
 	MOVQ         32(SP), R8
 	VMOVUPS      56(SP), Y1
 	VMOVUPS      32(R8), Y2
@@ -14011,17 +14143,17 @@ repeat536:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until520
-	JMP          chosen518
+	JLT          until526
+	JMP          chosen524
 
-other519:
+other525:
 	CMPQ 40(SP), $0x00000002
-	JNE  other537
+	JNE  other543
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until538:
+until544:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VMOVUPS Y0, 96(SP)
@@ -14029,9 +14161,9 @@ until538:
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 160(SP)
 	SUBQ    $0x00000004, 160(SP)
-	JLT     done540
+	JLT     done546
 
-turn539:
+turn545:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14044,7 +14176,7 @@ turn539:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat541:
+repeat547:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -14063,7 +14195,7 @@ repeat541:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat541
+	JNZ         repeat547
 	VMOVUPS     96(SP), Y8
 	VFMADD231PD Y0, Y0, Y8
 	VFMADD231PD Y1, Y1, Y8
@@ -14078,7 +14210,7 @@ repeat541:
 	VMOVUPS     Y8, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean542
+	JEQ         clean548
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -14095,13 +14227,13 @@ repeat541:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-clean542:
+clean548:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat543:
+repeat549:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     32(R8), Y9
 	VMOVUPS     (R10), Y10
@@ -14123,17 +14255,17 @@ repeat543:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat543
+	JNZ         repeat549
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 160(SP)
-	JGE         turn539
+	JGE         turn545
 
-done540:
+done546:
 	ADDQ $0x00000004, 160(SP)
 	SUBQ $0x00000002, 160(SP)
-	JLT  done545
+	JLT  done551
 
-turn544:
+turn550:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14142,7 +14274,7 @@ turn544:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat546:
+repeat552:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -14154,7 +14286,7 @@ repeat546:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat546
+	JNZ         repeat552
 	VMOVUPS     96(SP), Y4
 	VFMADD231PD Y0, Y0, Y4
 	VFMADD231PD Y1, Y1, Y4
@@ -14165,7 +14297,7 @@ repeat546:
 	VMOVUPS     Y4, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean547
+	JEQ         clean553
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -14175,13 +14307,13 @@ repeat546:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 
-clean547:
+clean553:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat548:
+repeat554:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     32(R8), Y5
 	VMOVUPS     (R10), Y6
@@ -14196,24 +14328,24 @@ repeat548:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat548
+	JNZ         repeat554
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 160(SP)
-	JGE         turn544
+	JGE         turn550
 
-done545:
+done551:
 	ADDQ $0x00000002, 160(SP)
 	SUBQ $0x00000001, 160(SP)
-	JLT  done550
+	JLT  done556
 
-turn549:
+turn555:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat551:
+repeat557:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
@@ -14222,7 +14354,7 @@ repeat551:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat551
+	JNZ         repeat557
 	VMOVUPS     96(SP), Y2
 	VFMADD231PD Y0, Y0, Y2
 	VMOVUPS     Y2, 96(SP)
@@ -14231,20 +14363,20 @@ repeat551:
 	VMOVUPS     Y2, 128(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean552
+	JEQ         clean558
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 
-clean552:
+clean558:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat553:
+repeat559:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     32(R8), Y3
 	VMOVUPS     (R10), Y4
@@ -14256,12 +14388,12 @@ repeat553:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat553
+	JNZ         repeat559
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 160(SP)
-	JGE         turn549
+	JGE         turn555
 
-done550:
+done556:
 	ADDQ         $0x00000001, 160(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -14274,7 +14406,7 @@ done550:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat554:
+repeat560:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VXORPS       Y6, Y6, Y6
@@ -14297,7 +14429,7 @@ repeat554:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat554
+	JNZ          repeat560
 	MOVQ         32(SP), R8
 	VMOVUPS      96(SP), Y2
 	VMOVUPS      32(R8), Y3
@@ -14355,15 +14487,15 @@ repeat554:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until538
-	JMP          chosen518
+	JLT          until544
+	JMP          chosen524
 
-other537:
+other543:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until555:
+until561:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -14373,9 +14505,9 @@ until555:
 	MOVQ    rows+248(FP), R8
 	MOVQ    R8, 264(SP)
 	SUBQ    $0x00000004, 264(SP)
-	JLT     done557
+	JLT     done563
 
-turn556:
+turn562:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14392,7 +14524,7 @@ turn556:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat558:
+repeat564:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -14416,7 +14548,7 @@ repeat558:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat558
+	JNZ         repeat564
 	VMOVUPS     168(SP), Y12
 	VFMADD231PD Y0, Y0, Y12
 	VFMADD231PD Y1, Y1, Y12
@@ -14437,7 +14569,7 @@ repeat558:
 	VMOVUPS     Y12, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean559
+	JEQ         clean565
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -14459,13 +14591,13 @@ repeat558:
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
 
-clean559:
+clean565:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat560:
+repeat566:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     32(R8), Y13
 	VMOVUPS     64(R8), Y14
@@ -14493,17 +14625,17 @@ repeat560:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat560
+	JNZ         repeat566
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 264(SP)
-	JGE         turn556
+	JGE         turn562
 
-done557:
+done563:
 	ADDQ $0x00000004, 264(SP)
 	SUBQ $0x00000002, 264(SP)
-	JLT  done562
+	JLT  done568
 
-turn561:
+turn567:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14514,7 +14646,7 @@ turn561:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat563:
+repeat569:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -14529,7 +14661,7 @@ repeat563:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat563
+	JNZ         repeat569
 	VMOVUPS     168(SP), Y6
 	VFMADD231PD Y0, Y0, Y6
 	VFMADD231PD Y1, Y1, Y6
@@ -14544,7 +14676,7 @@ repeat563:
 	VMOVUPS     Y6, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean564
+	JEQ         clean570
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -14557,13 +14689,13 @@ repeat563:
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y5
 
-clean564:
+clean570:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat565:
+repeat571:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     32(R8), Y7
 	VMOVUPS     64(R8), Y8
@@ -14582,17 +14714,17 @@ repeat565:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat565
+	JNZ         repeat571
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 264(SP)
-	JGE         turn561
+	JGE         turn567
 
-done562:
+done568:
 	ADDQ $0x00000002, 264(SP)
 	SUBQ $0x00000001, 264(SP)
-	JLT  done567
+	JLT  done573
 
-turn566:
+turn572:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14600,7 +14732,7 @@ turn566:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat568:
+repeat574:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -14611,7 +14743,7 @@ repeat568:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat568
+	JNZ         repeat574
 	VMOVUPS     168(SP), Y3
 	VFMADD231PD Y0, Y0, Y3
 	VMOVUPS     Y3, 168(SP)
@@ -14623,7 +14755,7 @@ repeat568:
 	VMOVUPS     Y3, 232(SP)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean569
+	JEQ         clean575
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -14632,13 +14764,13 @@ repeat568:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y2
 
-clean569:
+clean575:
 	MOVQ gradient_base+200(FP), R8
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ dim+224(FP), R11
 
-repeat570:
+repeat576:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     32(R8), Y4
 	VMOVUPS     64(R8), Y5
@@ -14653,12 +14785,12 @@ repeat570:
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat570
+	JNZ         repeat576
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 264(SP)
-	JGE         turn566
+	JGE         turn572
 
-done567:
+done573:
 	ADDQ         $0x00000001, 264(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -14674,7 +14806,7 @@ done567:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat571:
+repeat577:
 	VMOVUPS      (R8), Y6
 	VMOVUPS      (R9), Y7
 	VXORPS       Y8, Y8, Y8
@@ -14706,7 +14838,7 @@ repeat571:
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat571
+	JNZ          repeat577
 	MOVQ         32(SP), R8
 	VMOVUPS      168(SP), Y3
 	VMOVUPS      32(R8), Y4
@@ -14791,9 +14923,9 @@ repeat571:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until555
+	JLT          until561
 
-chosen518:
+chosen524:
 	ADDQ     AX, (SP)
 	ADDQ     CX, 24(SP)
 	ADDQ     AX, (SP)
@@ -14804,7 +14936,7 @@ chosen518:
 	ADDQ     $0x00000018, 16(SP)
 	ADDQ     $0x00000300, 32(SP)
 	SUBQ     $0x00000003, 40(SP)
-	JGT      tile517
+	JGT      tile523
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -14828,9 +14960,9 @@ TEXT ·dots64(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile572:
+tile578:
 	CMPQ   R9, $0x00000001
-	JNE    other574
+	JNE    other580
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*8), R11
@@ -14840,7 +14972,7 @@ tile572:
 	VXORPS Y3, Y3, Y3
 	XORQ   R10, R10
 
-until575:
+until581:
 	VMOVUPS     (R11)(R10*1), Y4
 	VMOVUPS     (BX)(R10*1), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -14852,7 +14984,7 @@ until575:
 	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, DX
-	JLT         until575
+	JLT         until581
 	VUNPCKHPD   Y1, Y0, Y4
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y4, Y0, Y0
@@ -14865,11 +14997,11 @@ until575:
 	VADDPD      (AX), Y0, Y0
 	VMOVUPD     Y0, (AX)
 	ADDQ        $0x00000020, AX
-	JMP         chosen573
+	JMP         chosen579
 
-other574:
+other580:
 	CMPQ   R9, $0x00000002
-	JNE    other576
+	JNE    other582
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*8), R11
@@ -14885,7 +15017,7 @@ other574:
 	VXORPS Y7, Y7, Y7
 	XORQ   R10, R10
 
-until577:
+until583:
 	VMOVUPS     (R11)(R10*1), Y8
 	VMOVUPS     (R12)(R10*1), Y9
 	VMOVUPS     (BX)(R10*1), Y10
@@ -14902,7 +15034,7 @@ until577:
 	VFMADD231PD Y10, Y9, Y7
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, DX
-	JLT         until577
+	JLT         until583
 	VUNPCKHPD   Y1, Y0, Y8
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y8, Y0, Y0
@@ -14926,9 +15058,9 @@ until577:
 	VADDPD      32(AX), Y4, Y4
 	VMOVUPD     Y4, 32(AX)
 	ADDQ        $0x00000040, AX
-	JMP         chosen573
+	JMP         chosen579
 
-other576:
+other582:
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*8), R11
@@ -14950,7 +15082,7 @@ other576:
 	VXORPS Y11, Y11, Y11
 	XORQ   R10, R10
 
-until578:
+until584:
 	VMOVUPS     (R11)(R10*1), Y12
 	VMOVUPS     (R12)(R10*1), Y13
 	VMOVUPS     (R13)(R10*1), Y14
@@ -14972,7 +15104,7 @@ until578:
 	VFMADD231PD Y15, Y14, Y11
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, DX
-	JLT         until578
+	JLT         until584
 	VUNPCKHPD   Y1, Y0, Y12
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y12, Y0, Y0
@@ -15008,10 +15140,10 @@ until578:
 	VMOVUPD     Y8, 64(AX)
 	ADDQ        $0x00000060, AX
 
-chosen573:
+chosen579:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000003, R9
-	JGT  tile572
+	JGT  tile578
 	VZEROUPPER
 	RET
 
@@ -15043,7 +15175,7 @@ TEXT ·gram64(SB), NOSPLIT, $0-48
 	VXORPS Y9, Y9, Y9
 	XORQ   R8, R8
 
-until579:
+until585:
 	VMOVUPS      (BX)(R8*1), Y10
 	VFMADD231PD  Y10, Y10, Y0
 	VMOVUPS      (SI)(R8*1), Y11
@@ -15060,7 +15192,7 @@ until579:
 	VFMADD231PD  Y13, Y13, Y3
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, DX
-	JLT          until579
+	JLT          until585
 	VUNPCKHPD    Y1, Y0, Y10
 	VUNPCKLPD    Y1, Y0, Y0
 	VADDPD       Y10, Y0, Y0
@@ -15110,9 +15242,9 @@ TEXT ·update64(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile580:
+tile586:
 	CMPQ         R9, $0x00000001
-	JNE          other582
+	JNE          other588
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*8), R11
@@ -15122,7 +15254,7 @@ tile580:
 	VBROADCASTSD 24(AX), Y3
 	XORQ         R10, R10
 
-until583:
+until589:
 	VMOVUPS      (R11)(R10*1), Y4
 	VMOVUPS      (BX)(R10*1), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -15135,13 +15267,13 @@ until583:
 	VMOVUPS      Y4, (R11)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until583
+	JLT          until589
 	ADDQ         $0x00000020, AX
-	JMP          chosen581
+	JMP          chosen587
 
-other582:
+other588:
 	CMPQ         R9, $0x00000002
-	JNE          other584
+	JNE          other590
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*8), R11
@@ -15157,7 +15289,7 @@ other582:
 	VBROADCASTSD 56(AX), Y7
 	XORQ         R10, R10
 
-until585:
+until591:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -15176,11 +15308,11 @@ until585:
 	VMOVUPS      Y9, (R12)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until585
+	JLT          until591
 	ADDQ         $0x00000040, AX
-	JMP          chosen581
+	JMP          chosen587
 
-other584:
+other590:
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*8), R11
@@ -15202,7 +15334,7 @@ other584:
 	VBROADCASTSD 88(AX), Y11
 	XORQ         R10, R10
 
-until586:
+until592:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -15227,13 +15359,13 @@ until586:
 	VMOVUPS      Y14, (R13)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until586
+	JLT          until592
 	ADDQ         $0x00000060, AX
 
-chosen581:
+chosen587:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000003, R9
-	JGT  tile580
+	JGT  tile586
 	VZEROUPPER
 	RET
 
@@ -15253,9 +15385,9 @@ TEXT ·apply64(SB), NOSPLIT, $0-64
 	LEAQ         -96(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done587
+	JGE          done593
 
-until588:
+until594:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -15294,14 +15426,14 @@ until588:
 	VFNMADD231PD Y5, Y6, Y4
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, SI
-	JLT          until588
+	JLT          until594
 
-done587:
+done593:
 	ADDQ $0x00000060, SI
 	CMPQ BX, SI
-	JGE  done589
+	JGE  done595
 
-until590:
+until596:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -15313,9 +15445,9 @@ until590:
 	VFNMADD231PD Y5, Y6, Y1
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, SI
-	JLT          until590
+	JLT          until596
 
-done589:
+done595:
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y4, Y3, Y3
 	VADDPD       Y3, Y1, Y1
@@ -15362,7 +15494,7 @@ TEXT ·product64(SB), NOSPLIT, $0-104
 	VXORPS     Y11, Y11, Y11
 	MOVQ       depth+96(FP), R10
 
-repeat591:
+repeat597:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	VMOVUPS      64(DX), Y14
@@ -15385,7 +15517,7 @@ repeat591:
 	ADDQ         DI, CX
 	ADDQ         $0x00000060, DX
 	DECQ         R10
-	JNZ          repeat591
+	JNZ          repeat597
 	VADDPD       (AX), Y0, Y0
 	VMOVUPD      Y0, (AX)
 	VADDPD       32(AX), Y1, Y1

@@ -41,6 +41,8 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 	run("Forms", 2*n, func() { k.Forms(out, x, ones, 2) })
 	run("Normalize", 2*n, func() { k.Normalize(x, ones, 2) })
 	run("Weigh", n, func() { k.Weigh(out, x, ones) })
+	offsets := make([]int, 4*w)
+	run("Gather", 16*len(offsets), func() { k.Gather(out, ones, offsets, 16, 16) })
 	run("Tilt", n, func() { k.Tilt(out, ones, ones, 0.1, 0.2) })
 
 	eta, rows, errors := filled(rates*(n+2*w), 1), &[4]int{0, n, 2 * n, 3 * n}, make([]int, rates)

@@ -43,6 +43,18 @@ func normalize[T Real](v, forms []T, dim int) {
 	}
 }
 
+// gather makes packs of width coordinates from the rows at offsets. It copies dim
+// rounded up to a multiple of 4, so each pack may spill into the next.
+func gather[T Real](x, rows []T, offsets []int, dim, width int) {
+	w, n := Width[T](), (dim+3)&^3
+	for trial, offset := range offsets {
+		pack := x[trial/w*w*width+trial%w:]
+		for i, value := range rows[offset:][:n] {
+			pack[i*w] = value
+		}
+	}
+}
+
 // weigh sets out to the products of values and weights, and returns their sum.
 func weigh[T Real](out, values, weights []T) float64 {
 	sum := 0.0

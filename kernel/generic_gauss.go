@@ -23,16 +23,30 @@ func SeedBits(b *Bits, words [4][4]uint64) {
 	prepareUnit(b)
 }
 
-// NextBits returns the next three outputs of one of the generators.
-func NextBits(state *Bits, lane int) (first, second, third uint64) {
-	a, b, c, counter := state[0][lane], state[1][lane], state[2][lane], state[3][lane]
-	step := func() uint64 {
-		out := a + b + counter
-		a, b, c, counter = b^b>>11, c+c<<3, bits.RotateLeft64(c, 24)+out, counter+1
-		return out
+// sfc64 is one step of a generator.
+func sfc64(a, b, c, counter uint64) (out, nextA, nextB, nextC uint64) {
+	out = a + b + counter
+	return out, b ^ b>>11, c + c<<3, bits.RotateLeft64(c, 24) + out
+}
+
+// FillWords fills dst with the next outputs of the first generator.
+func FillWords(state *Bits, dst []int) {
+	a, b, c, counter := state[0][0], state[1][0], state[2][0], state[3][0]
+	for i := range dst {
+		var out uint64
+		out, a, b, c = sfc64(a, b, c, counter+uint64(i))
+		dst[i] = int(out)
 	}
-	first, second, third = step(), step(), step()
-	state[0][lane], state[1][lane], state[2][lane], state[3][lane] = a, b, c, counter
+	state[0][0], state[1][0], state[2][0], state[3][0] = a, b, c, counter+uint64(len(dst))
+}
+
+// threeWords returns the next three outputs of one of the generators.
+func threeWords(state *Bits, lane int) (first, second, third uint64) {
+	counter := state[3][lane]
+	first, a, b, c := sfc64(state[0][lane], state[1][lane], state[2][lane], counter)
+	second, a, b, c = sfc64(a, b, c, counter+1)
+	third, a, b, c = sfc64(a, b, c, counter+2)
+	state[0][lane], state[1][lane], state[2][lane], state[3][lane] = a, b, c, counter+3
 	return first, second, third
 }
 
@@ -51,7 +65,7 @@ func prepareUnit(b *Bits) {
 		b[radiiAt][lane] = rootBits(then(p, w, linear(low))) | rootBits(then(q, x, linear(low>>32)))<<32
 		b[radiiAt+1][lane] = rootBits(then(r, y, linear(high))) | rootBits(then(s, z, linear(high>>32)))<<32
 
-		b[anglesAt][lane], low, high = NextBits(b, lane)
+		b[anglesAt][lane], low, high = threeWords(b, lane)
 		b[logsAt][lane], b[logsAt+1][lane] = roughLog(low)|roughLog(low>>32)<<32, roughLog(high)|roughLog(high>>32)<<32
 	}
 }

@@ -73,6 +73,7 @@ type Set[T Real] struct {
 	Squares   func(out, v []T, dim int)
 	Forms     func(out, v, weights []T, dim int)
 	Normalize func(v, forms []T, dim int)
+	Gather    func(x, rows []T, offsets []int, dim, width int)
 	Weigh     func(out, values, weights []T) float64
 	Tilt      func(next, previous, lengths []T, offset, slope T)
 
@@ -113,7 +114,7 @@ func New[T Real](name Name) *Set[T] {
 	}
 	return &Set[T]{
 		Gaussians: gaussians[T], PortableGaussians: gaussians[T],
-		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Weigh: weigh[T], Tilt: tilt[T],
+		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Gather: gather[T], Weigh: weigh[T], Tilt: tilt[T],
 		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), PlaneSteps: planeSteps[T], BatchStep: batchStep[T],
 		Dots: dots[T], Gram: gram[T], Update: update[T], Apply: apply[T],
 	}

@@ -87,6 +87,11 @@ func (tw twins[T]) packs(dim, packs int) {
 		k.Forms(buffer(n, 1), v, buffer(dim*w, 1), dim)
 		k.Normalize(v, buffer(n, 1), dim)
 		k.Normalize(buffer(dim*n, 0), buffer(n, 0), dim)
+		offsets := make([]int, n)
+		for i := range offsets {
+			offsets[i] = i * 7 % 11
+		}
+		k.Gather(buffer((dim+dim%2)*n+((dim+3)&^3-dim)*w, 1), buffer(10+(dim+3)&^3, 1), offsets, dim, dim+dim%2)
 		omega := buffer((dim+1)*n, 1)
 		k.Tilt(omega[n:], omega, buffer(dim*n, 1), 0.3, 0.7)
 		k.Tilt(buffer(n, 1), buffer(n, 1), buffer(n, 30), 4, 5)

@@ -25,6 +25,10 @@ type across[T kernel.Real] struct {
 	inPlane bool
 
 	x, products, omega, exposures, gradient, perTrial []T
+	// For a data set: the rows drawn, their likelihood weights, and their noise.
+	offsets           []int
+	ratios            []float64
+	noises, unitScale []T
 	// sums holds the kernels' vectors for each tile of steps.
 	sums []T
 }
@@ -69,6 +73,10 @@ func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	a.eta = kernel.Aligned[T](rates*a.stride + kernel.Unit)
 	a.rowAlphas = table[T](rates, func(i int) float64 { return b.alphas[i] })
 	a.x = kernel.Aligned[T](max(kernel.TileRows, b.Problem.Batch)*a.slab*a.width + kernel.Unit)
+	if draws := max(kernel.TileRows, b.Problem.Batch) * a.slab; b.rows != nil {
+		a.offsets, a.ratios = make([]int, draws), make([]float64, draws)
+		a.noises, a.unitScale = kernel.Aligned[T](sampler.Padded(draws)), unitScale[T](draws)
+	}
 	a.products = kernel.Aligned[T](kernel.GramEntries * a.slab)
 	a.omega = kernel.Aligned[T]((kernel.TileRows + 1) * a.slab)
 	fill(a.omega, 1)
@@ -189,39 +197,26 @@ func (a *across[T]) draw(trials, steps int) {
 		a.stream.Gaussians(a.x, a.tables.roots, n, steps, n)
 		return
 	}
-	if a.noise > 0 { // only the noise's coordinate survives
-		a.stream.Gaussians(a.x, a.tables.roots, n, steps, n)
-	}
-	x, count, lanes := a.x, a.Problem.RowCount(), uint(a.lanes)
-	for first := 0; first < steps*trials; first += a.lanes {
-		var ratios [8]float64
-		fill(ratios[:], 1)
-		for range a.Problem.Batch {
-			for lane := uint(0); lane < lanes; lane += 4 {
-				var rows [4][]T
-				for i := range rows {
-					offset, ratio := a.pickRow(a.stream, count)
-					rows[i] = a.rows[offset:]
-					ratios[lane+uint(i)] *= ratio
-				}
-				interleave(x[lane:], rows[0][:a.dim], rows[1], rows[2], rows[3])
-			}
-			x = x[a.width*a.lanes:]
-		}
-		if a.alias != nil {
-			for lane, ratio := range ratios[:lanes] {
-				a.omega[trials+first+lane] = a.omega[first+lane] * T(ratio)
-			}
+	batch, lanes := a.Problem.Batch, a.lanes
+	offsets := a.offsets[:steps*trials*batch]
+	a.pickRows(a.stream, offsets, a.ratios)
+	a.kernels.Gather(a.x, a.rows, offsets, a.dim, a.width)
+	if a.noise > 0 {
+		a.stream.Gaussians(a.noises, a.unitScale, len(offsets), 1, 0)
+		for first := 0; first < len(offsets); first += lanes {
+			copy(a.x[first*a.width+a.dim*lanes:], a.noises[first:first+lanes])
 		}
 	}
-}
-
-// interleave puts four rows into neighbouring lanes of a pack.
-func interleave[T kernel.Real](pack, a, b, c, d []T) {
-	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
-	for i := range a {
-		lanes := (*[4]T)(pack[i*kernel.Width[T]():])
-		lanes[0], lanes[1], lanes[2], lanes[3] = a[i], b[i], c[i], d[i]
+	if a.alias == nil {
+		return
+	}
+	before, after := a.omega[:steps*trials], a.omega[trials:][:steps*trials]
+	for i := range before {
+		ratio, at := 1.0, i&^(lanes-1)*batch+i&(lanes-1)
+		for row := range batch {
+			ratio *= a.ratios[at+row*lanes]
+		}
+		after[i] = before[i] * T(ratio)
 	}
 }
 

@@ -79,6 +79,7 @@ func newAlong[T kernel.Real](b *block[T]) *along[T] {
 		exposures: make([]float64, rates), dots: make([][kernel.TileRows]float64, rates), gains: make([][kernel.TileRows]T, rates),
 		noises: kernel.Aligned[T](kernel.Unit), laneSums: kernel.Aligned[T](kernel.Width[T]()),
 	}
+	fill(a.ratios[:], 1)
 	a.eta = kernel.Aligned[T](len(a.trials) * a.stride)
 	if b.rows == nil {
 		a.x = kernel.Aligned[T](kernel.TileRows * a.stride)
@@ -87,7 +88,7 @@ func newAlong[T kernel.Real](b *block[T]) *along[T] {
 		}
 	}
 	if b.isBatched() {
-		a.batchSquares, a.unitScale = make([]float64, rates), table[T](kernel.Unit, func(int) float64 { return 1 })
+		a.batchSquares, a.unitScale = make([]float64, rates), unitScale[T](kernel.TileRows)
 		a.gradients = kernel.Aligned[T](rates * a.stride)
 		for rate := range rates {
 			a.gradientOffsets = append(a.gradientOffsets, rate*a.stride)
@@ -183,9 +184,7 @@ func (a *along[T]) sweep(target []T, offsets []int, rows int) {
 	k := a.kernels
 	a.lastInputs = a.inputs
 	if a.rows != nil {
-		for row := range rows {
-			a.inputs[row], a.ratios[row] = a.pickRow(a.stream, a.Problem.RowCount())
-		}
+		a.pickRows(a.stream, a.inputs[:rows], a.ratios[:])
 	}
 	clear(a.dots)
 	clear(a.gram[:])
@@ -207,11 +206,8 @@ func (a *along[T]) sweep(target []T, offsets []int, rows int) {
 		}
 		k.Dots(a.dots, a.eta[at:], a.offsets, a.x[at:], &a.inputs, n)
 	}
-	for row := range rows {
-		if a.rows == nil {
-			a.ratios[row] = 1
-		}
-		if a.tiltSlope > 0 {
+	if a.tiltSlope > 0 {
+		for row := range rows {
 			a.ratios[row] = math.Exp2(a.tiltOffset - a.tiltSlope*a.gram[row])
 		}
 	}

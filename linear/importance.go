@@ -18,12 +18,14 @@ const horizon = 28
 
 // formWeights returns the w of the form Σ w_i η_i² by which trials are resampled,
 // for relative eigenvalues and rate. A coordinate counts as far as it moves within
-// the horizon: weighing the frozen ones would hide the rest.
+// the horizon: weighing the frozen ones would hide the rest. One that is near
+// the edge of gradient descent's own stability lingers, and counts more.
 func formWeights(spectrum []float64, alpha float64) []float64 {
 	frozenBelow := min(1/(alpha*horizon), 1)
+	lingering := func(s float64) float64 { return 1 / max(1-alpha*s/2, 0.05) }
 	weights := make([]float64, len(spectrum))
 	for i, s := range spectrum {
-		weights[i] = s / (s + frozenBelow)
+		weights[i] = s / (s + frozenBelow) * lingering(s) / lingering(1)
 	}
 	return weights
 }
@@ -35,14 +37,22 @@ func ActiveDim(p *problem.Problem, alpha float64) float64 {
 }
 
 // gaussianTilt returns the θ of a density proportional to the true one times
-// exp(θ‖x‖²/2). It matches the rise of a step's growth with ‖x‖², so that the
-// likelihood weight cancels much of it, and stays clear of 1, where the density
-// ceases to exist.
-func gaussianTilt(trace, activeDim, alpha float64, batch int) float64 {
-	const limit, boost = 0.8, 1.7 // overshooting thins the tails, which repays itself
-	residual, step := trace/activeDim, alpha/float64(batch) // r² for a form of 1, and the step of one row
-	growth := 1 + residual*alpha*(step*(trace+2)-2)
-	return limit * math.Tanh(boost*2*residual*step*step/max(growth, 1)/limit)
+// exp(θ‖x‖²/2). It is the slope of a step's growth against ‖x‖², for an error spread
+// evenly over the active coordinates, so that the likelihood weight cancels much of
+// that growth. It stays clear of 1, where the density ceases to exist.
+func gaussianTilt(spectrum []float64, activeDim, alpha float64, batch int) float64 {
+	const boost = 1.2 // overshooting thins the tails, which repays itself
+	var trace, squares, cubes float64
+	for _, s := range spectrum {
+		if trace += s; s > 1e-50 {
+			squares, cubes = squares+s*s, cubes+s*s*s
+		}
+	}
+	b := float64(batch)
+	step, limit := alpha/b, 0.8/(1+(b-1)/14)
+	slope := 2 * step * (step*(trace+(b+1)*cubes/squares) - 1)
+	size := activeDim + max(alpha*(step*(trace*trace+(b+1)*squares)-2*trace), 0)
+	return limit * math.Tanh(boost*2*max(slope, 0)/size/limit)
 }
 
 // RowRisk tells, for one row of a data set at some rate, how it can drive divergence.

@@ -39,10 +39,10 @@ type setup[T kernel.Real] struct {
 
 	// The rows of a data set lie rowStride apart. With a tilt, alias picks them
 	// and ratios holds their likelihood weights.
-	rows      []T
-	rowStride int
-	alias     sampler.Alias
-	ratios    []float64
+	rows                []T
+	rowCount, rowStride int
+	alias               sampler.Alias
+	ratios              []float64
 
 	tables tables[T]
 }
@@ -123,7 +123,7 @@ func (s *setup[T]) chooseImportance(topRate float64) float64 {
 		s.shares[i] = (rate / topRate) * (rate / topRate)
 	}
 	if p.Rows == nil {
-		return gaussianTilt(floats.Sum(s.spectrum), activeDim, alpha, p.Batch)
+		return gaussianTilt(s.spectrum, activeDim, alpha, p.Batch)
 	}
 	weights := rowTilt(p, activeDim, topRate)
 	if slices.Max(weights) > 1 {
@@ -153,11 +153,12 @@ func (s *setup[T]) tiltGaussians(theta float64) {
 
 func (s *setup[T]) copyRows() {
 	p := s.Problem
-	s.rowStride = s.dim
+	s.rowStride = roundUp(s.dim, 4) // as kernel.Set.Gather reads them
 	if !IsAcross(p) {
 		s.rowStride = roundUp(s.dim, kernel.Width[T]())
 	}
-	s.rows = kernel.Aligned[T](p.RowCount() * s.rowStride)
+	s.rowCount = p.RowCount()
+	s.rows = kernel.Aligned[T](s.rowCount * s.rowStride)
 	scale := 1 / math.Sqrt(p.Spectrum[0])
 	for j := range p.RowCount() {
 		for i, x := range p.Row(j) {
@@ -166,13 +167,20 @@ func (s *setup[T]) copyRows() {
 	}
 }
 
-// pickRow draws a row of the data set, and returns its offset and likelihood weight.
-func (s *setup[T]) pickRow(stream *sampler.Stream[T], count int) (offset int, ratio float64) {
+// pickRows draws rows of the data set. It gives their offsets and, with a tilt, their likelihood weights.
+func (s *setup[T]) pickRows(stream *sampler.Stream[T], offsets []int, ratios []float64) {
 	if s.alias == nil {
-		return stream.Index(count) * s.rowStride, 1
+		stream.Indices(offsets, s.rowCount)
+	} else {
+		stream.Choose(offsets, s.alias)
+		for i, row := range offsets {
+			ratios[i] = s.ratios[row]
+		}
 	}
-	row := stream.Choose(s.alias)
-	return row * s.rowStride, s.ratios[row]
+	stride := s.rowStride
+	for i := range offsets {
+		offsets[i] *= stride
+	}
 }
 
 // table returns n entries for the kernels, which value gives.
@@ -182,6 +190,11 @@ func table[T kernel.Real](n int, value func(i int) float64) []T {
 		entries[i] = T(value(i))
 	}
 	return entries
+}
+
+// unitScale is the scale that draws n standard normals.
+func unitScale[T kernel.Real](n int) []T {
+	return table[T](sampler.Padded(n), func(int) float64 { return 1 })
 }
 
 // entry is values[i], or past for an index beyond them.

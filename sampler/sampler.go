@@ -3,7 +3,7 @@
 // A stream depends on its Key alone, never on the worker or the machine. The key
 // seeds ChaCha8, whose first 16 outputs are the state of the four SFC64
 // generators behind the Gaussians, and whose next two seed the PCG behind
-// everything else.
+// single choices.
 //
 // Gaussians are made by Box-Muller in float32, in either precision. A radius
 // comes from 31 random bits and an angle from 16, so no variate exceeds Cap.
@@ -75,11 +75,23 @@ func (s *Stream[T]) Index(n int) int {
 	return int(index)
 }
 
-// Choose returns an index with the table's probabilities.
-func (s *Stream[T]) Choose(table Alias) int {
-	index, rest := bits.Mul64(s.choices.Uint64(), uint64(len(table)))
-	if entry := table[index]; rest >= entry.keep {
-		return entry.other
+// Indices fills dst with what Index would give, from a faster generator: the
+// Gaussians' own, which it steps on.
+func (s *Stream[T]) Indices(dst []int, n int) {
+	kernel.FillWords(s.bits, dst)
+	for i, word := range dst {
+		index, _ := bits.Mul64(uint64(word), uint64(n))
+		dst[i] = int(index)
 	}
-	return int(index)
+}
+
+// Choose fills dst with indices that have the table's probabilities.
+func (s *Stream[T]) Choose(dst []int, table Alias) {
+	kernel.FillWords(s.bits, dst)
+	for i, word := range dst {
+		index, rest := bits.Mul64(uint64(word), uint64(len(table)))
+		entry := &table[index]
+		_, kept := bits.Sub64(rest, entry.keep, 0) // with no branch, which would be taken at random
+		dst[i] = entry.other + int(kept)*(int(index)-entry.other)
+	}
 }

@@ -21,6 +21,7 @@ func main() {
 		p.squares(true)
 		p.normalize()
 		p.weigh()
+		p.gather()
 		p.steps(false)
 		p.steps(true)
 		p.planeSteps()
