@@ -108,3 +108,18 @@ func apply64(eta []float64, gradient []float64, alpha float64) float64
 
 //go:noescape
 func product64(c []float64, cRow int, a []float64, aRow int, aStep int, b []float64, depth int)
+
+//go:noescape
+func rowDots64(values []float64, state []float64, at []int, rows []float64, rowAt []int, n int)
+
+//go:noescape
+func push64(values []float64, state []float64, at []int, rows []float64, rowAt []int, n int, keep float64, kick float64)
+
+//go:noescape
+func move64(values []float64, state []float64, at []int, rows []float64, rowAt []int, n int, keep float64, kick float64, pull float64, share float64)
+
+//go:noescape
+func exchange64(values []float64, state []float64, at []int, rows []float64, rowAt []int, n int, take float64, keep float64, kick float64, pull float64, share float64, table int, nextAt []int, held []float64)
+
+//go:noescape
+func logistic64(shifts []float64, p []float64, q []float64)

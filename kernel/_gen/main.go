@@ -33,6 +33,7 @@ func main() {
 		p.apply()
 	}
 	double.product()
+	double.rowKernels()
 	Generate()
 	if err := os.WriteFile("../coefficients.go", coefficientsSource(), 0o644); err != nil {
 		log.Fatal(err)
