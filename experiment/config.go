@@ -50,6 +50,8 @@ type Config struct {
 	Precision linear.Precision `json:"precision"`
 	// Typical is the number of independent trials that show the typical run. Below zero, it is none.
 	Typical int `json:"typical,omitempty"`
+	// FiniteSum is nil for SGD on least squares. With it, ForFiniteSum replaces Validate.
+	FiniteSum *FiniteSum `json:"finite_sum,omitempty"`
 }
 
 // WithDefaults names the default start, estimator and precision where c does not.

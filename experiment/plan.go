@@ -57,6 +57,8 @@ type Plan struct {
 	TrialsNeeded int    `json:"trials_needed,omitempty"`
 	// SteadyTrials is the number of trials that steady curves need.
 	SteadyTrials int `json:"steady_trials,omitempty"`
+	// FiniteSum is there for a finite-sum run, which has no pilot and no threshold.
+	FiniteSum *FiniteSumPlan `json:"finite_sum,omitempty"`
 }
 
 // Bracket holds the threshold, with a wide margin. A High of 0 is unknown, and

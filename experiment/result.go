@@ -48,14 +48,7 @@ const guardConfidence = 0.99999
 // begun, and returns nil until the curves have one. The inputs matter only in
 // whether they are Gaussian, and the start in whether it is even.
 func Measure(plan *Plan, groups []*runner.Group, gaussian, evenStart bool) *Result {
-	samples := map[Role]measure.Sample{}
-	for _, group := range groups {
-		if stage := plan.Stages[group.Stage]; group.Sum != nil {
-			samples[stage.Role] = measure.Sample{
-				Groups: append(samples[stage.Role].Groups, group.Sum), Population: stage.Population, Stride: stage.Stride,
-			}
-		}
-	}
+	samples := samplesOf(plan, groups)
 	curves, ok := samples[Curves]
 	if !ok {
 		return nil
@@ -99,6 +92,19 @@ func Measure(plan *Plan, groups []*runner.Group, gaussian, evenStart bool) *Resu
 		result.Rates[i].Verdict = result.verdict(result.Rates[i], plan.Pilot, stage.Mode, evenStart)
 	}
 	return result
+}
+
+// samplesOf sorts the groups that are begun by their stages' roles.
+func samplesOf(plan *Plan, groups []*runner.Group) map[Role]measure.Sample {
+	samples := map[Role]measure.Sample{}
+	for _, group := range groups {
+		if stage := plan.Stages[group.Stage]; group.Sum != nil {
+			samples[stage.Role] = measure.Sample{
+				Groups: append(samples[stage.Role].Groups, group.Sum), Population: stage.Population, Stride: stage.Stride,
+			}
+		}
+	}
+	return samples
 }
 
 // HasEvenStart reports whether the start gives every direction of the error the same mean square.
