@@ -56,7 +56,9 @@ type Config struct {
 
 // WithDefaults names the default start, estimator and precision where c does not.
 func (c Config) WithDefaults() Config {
-	if c.Init == "" {
+	if c.Init == "" && c.FiniteSum != nil {
+		c.Init = Origin
+	} else if c.Init == "" {
 		c.Init = problem.Isotropic
 	}
 	if c.Estimator == "" {

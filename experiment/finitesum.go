@@ -81,7 +81,10 @@ func (c Config) ForFiniteSum(o *finitesum.Objective) (Config, error) {
 	if f.Table == finitesum.Gradients {
 		f.Table = ""
 	}
-	c.FiniteSum, c.Init = &f, Origin
+	if f.L2 == 0 { // −0 is the same run
+		f.L2 = 0
+	}
+	c.FiniteSum = &f
 	c = c.WithDefaults()
 	if c.Rates == nil {
 		factors := []float64{0.25, 0.5, 1, 2, 4, 8, 16}
@@ -192,7 +195,7 @@ func (p finiteSumPlanner) chooseBlocks(s *Stage) {
 		}
 	}
 	s.Blocks = (trials + s.Population - 1) / s.Population
-	s.Groups = min(s.Blocks, max(min(mostGroups, mostSumsBytes/int(s.LevelShape().Bytes())), leastBlocks))
+	s.Groups = min(s.Blocks, max(min(mostGroups, mostSumsBytes/int(s.levelShape().Bytes())), leastBlocks))
 }
 
 // interval is the steps between chances to resample. Few features make single steps

@@ -34,8 +34,15 @@ const (
 	NoTrend Doubt = "no-trend"
 )
 
-// LevelShape is the shape of the tally of a finite-sum stage.
-func (s Stage) LevelShape() tally.Shape {
+// Shape is the shape of the tally of one of the plan's stages.
+func (p *Plan) Shape(s Stage) tally.Shape {
+	if p.FiniteSum == nil {
+		return s.Shape()
+	}
+	return s.levelShape()
+}
+
+func (s Stage) levelShape() tally.Shape {
 	return finitesum.Spec{Rates: s.Rates, Steps: s.Steps, Stride: s.Stride}.Shape()
 }
 

@@ -50,7 +50,11 @@ func FromDataset(d *problem.Dataset) Data { return Data{d.Source(), d.Values, d.
 // noise, and logistic ones follow the model's probabilities.
 func Synthetic(p *problem.Problem, rows int, loss Loss, seed uint64) (Data, error) {
 	dim := p.Rank()
-	if most := table.MaxValues / dim; rows < 2 || rows > most {
+	most := table.MaxValues / dim
+	if dim > problem.MaxRank {
+		most = min(most, problem.MaxRank)
+	}
+	if rows < 2 || rows > most {
 		return Data{}, usage.Errorf("--rows %d is out of range: with %d features, give 2 to %d", rows, dim, most)
 	}
 	stream := sampler.New(kernel.New[float64](kernel.Generic).PortableGaussians)
