@@ -109,6 +109,9 @@ type finiteSumPlanner struct {
 	rows, dim int
 }
 
+// finiteSumBudget is the seconds of one core that a stage of a default run gets.
+const finiteSumBudget = 2.0
+
 // fewestTrials is the fewest on which a verdict can rest: 8 populations of 4.
 const fewestTrials = 32
 
@@ -154,7 +157,7 @@ func (p finiteSumPlanner) length() (steps, stride int) {
 			least, most = max(least, 30*float64(p.rows)), max(most, 100*float64(p.rows))
 		}
 		slowest := 3 / (p.method.UsualStep(p.objective) * p.objective.Convexity)
-		affordable := curvesBudget / (8 * fewestTrials * p.FiniteSum.stepCost(p.objective) * float64(len(p.Rates)))
+		affordable := finiteSumBudget / (4 * fewestTrials * p.FiniteSum.stepCost(p.objective) * float64(len(p.Rates)))
 		stride = roundedUp(rounded(max(least, min(slowest, most, affordable))/defaultSteps, 4))
 		return defaultSteps * stride, stride
 	}
@@ -178,7 +181,7 @@ func (p finiteSumPlanner) chooseBlocks(s *Stage) {
 	)
 	trials := p.Trials
 	if trials == 0 {
-		affordable := curvesBudget / (float64(s.Steps*len(p.Rates)) * p.FiniteSum.stepCost(p.objective))
+		affordable := finiteSumBudget / (float64(s.Steps*len(p.Rates)) * p.FiniteSum.stepCost(p.objective))
 		trials = multipleOf(fewestTrials, min(affordable, usualMost))
 	}
 	// Past 64 trials a population grows only while it stays in the cache.
