@@ -177,6 +177,10 @@ func (j *Journal) openAt(end int64) (err error) {
 	}
 	j.buffer.Reset(j.file)
 	j.out.position = end
+	// After a needless truncation to nothing, ext4 would flush the whole file as it is closed.
+	if size, err := j.file.Seek(0, io.SeekEnd); err != nil || size == end {
+		return err
+	}
 	_, err = j.file.Seek(end, io.SeekStart)
 	return errors.Join(err, j.file.Truncate(end))
 }
