@@ -58,7 +58,7 @@ func probe(centre, spread float64, rates, steps, population, interval int) linea
 		Mode: linear.Resampled, Rates: make([]float64, rates), Steps: steps, Stride: steps / probeRecords,
 		Population: population, Interval: interval,
 	}
-	centre, reach := rounded(centre, 5), rounded(centre*spread, 2)
+	centre, reach := rounded(centre, 6), rounded(centre*spread, 2)
 	for i := range design.Rates {
 		design.Rates[i] = centre
 	}
@@ -162,7 +162,7 @@ func (p *pilot) measureShape(alpha, evenEnough float64) (shape, error) {
 }
 
 // steadyVariance is the most that the log of a block's scale should vary.
-const steadyVariance = 0.25
+const steadyVariance = 0.35
 
 // populationFor is the population whose scale stays steady over steps.
 func (s shape) populationFor(steps int) float64 {

@@ -62,7 +62,7 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 	}
 
 	// The interval is two standard errors wide, plus a bias that is measured with noise of its own.
-	bias := max(leak(p.problem, crossing.Value, design.Steps), (crossing.Bias-2*crossing.BiasSE)/crossing.Value)
+	bias := max(leak(p.problem, crossing.Value, design.Steps), (crossing.Bias-2*crossing.BiasSE-crossing.Curvature)/crossing.Value)
 	se := max(tolerance-bias, tolerance/2) * crossing.Value / (2 + 1.5*crossing.BiasSE/crossing.SE)
 	trials := 1.35 * variance / (se * se * float64(design.Steps))
 	switch {
@@ -132,10 +132,10 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 	}
 }
 
-// spreadAround is wide enough to hold the true crossing and give a clear slope.
+// spreadAround is wide enough to hold the window's crossing and give a clear slope.
 func spreadAround(c measure.Crossing) float64 {
-	const least, most = 0.003, 0.08
-	spread := (6*c.SE + c.Bias) / c.Value
+	const least, most = 0.0005, 0.08
+	spread := (6*c.SE + c.Curvature) / c.Value
 	if math.IsNaN(spread) {
 		return most
 	}
@@ -153,34 +153,42 @@ func (p *pilot) rareRunsCarry(s shape, design linear.Design) bool {
 // until it brackets a settled crossing. It also returns the variance of the
 // crossing for one step of one trial.
 func (p *pilot) refine(design linear.Design, tolerance float64) (_ linear.Design, crossing measure.Crossing, variance float64, err error) {
-	const blocks, mostRounds = 24, 8
-	lastBias := math.Inf(1)
+	const mostRounds, mostBlocks = 12, 400
+	blocks, rates, lastBias := 24, len(design.Rates), math.Inf(1)
 	for range mostRounds {
 		small := design
-		small.Population = p.fitPopulation(max(float64(design.Population)/3, 4), len(design.Rates))
+		small.Population = p.fitPopulation(max(float64(design.Population)/3, 4), rates)
 		sample, err := p.run(small, blocks)
 		if err != nil {
 			return design, crossing, 0, err
 		}
-		rates, centre := len(design.Rates), design.Rates[1]
-		spread := (design.Rates[rates-1] - centre) / centre
+		spread := design.Rates[rates-1]/design.Rates[1] - 1
 		if crossing = findCrossing(sample, design.Rates, p.problem); !crossing.Bracketed {
 			design = probe(crossing.Value, min(2*spread, 0.2), rates, design.Steps, design.Population, design.Interval)
 			continue
 		}
 		variance = crossing.SteadySE * crossing.SteadySE * float64(sample.Trials()) * float64(design.Steps)
+		design = probe(crossing.Value, spreadAround(crossing), rates, design.Steps, design.Population, design.Interval)
+		if crossing.Curvature > tolerance/2*crossing.Value {
+			if spreadAround(crossing) < 0.7*spread {
+				continue
+			}
+			// Only a more precise centre lets the probes close in.
+			if 4*blocks <= mostBlocks && float64(4*blocks*small.Population)*trialCost(p.problem, small) < thresholdBudget/6 {
+				blocks *= 4
+				continue
+			}
+		}
 		// Tails that take long to build up show only now, as fewer effective blocks.
-		steady := rounded(float64(small.Population)*math.Log(blocks/crossing.Effective)/steadyVariance, 2)
-		design = probe(crossing.Value, spreadAround(crossing), rates, design.Steps, p.fitPopulation(max(float64(design.Population), steady), rates), design.Interval)
-		bias := (crossing.Bias - 2*crossing.BiasSE) / crossing.Value
-		if !(bias > tolerance/2) {
+		steady := float64(small.Population) * math.Log(float64(blocks)/crossing.Effective) / steadyVariance
+		design.Population = p.fitPopulation(max(float64(design.Population), rounded(steady, 2)), rates)
+
+		bias := (crossing.Bias - 2*crossing.BiasSE - crossing.Curvature) / crossing.Value
+		if !(bias > tolerance/2) || bias > 0.8*lastBias || 2*design.Steps > longestProbe {
 			break
 		}
-		if spread > 2*spreadAround(crossing) { // the bias may be the interpolation's
+		if spreadAround(crossing) < spread/2 { // judge the window by closer probes
 			continue
-		}
-		if bias > 0.8*lastBias || 2*design.Steps > longestProbe {
-			break
 		}
 		longer, _, err := p.designProbe(crossing, 2*design.Steps)
 		if err != nil || longer.Steps <= design.Steps {

@@ -11,6 +11,9 @@ type Crossing struct {
 	// Bias bounds the error from a window of finite length and from interpolation.
 	// It is itself measured, with the standard error BiasSE.
 	Bias, BiasSE float64
+	// Curvature is the most that interpolation could add to Bias between these
+	// probes, wherever the zero lay.
+	Curvature float64
 	// Effective is the number of groups that carry the estimate, and Trials of
 	// independent trials.
 	Effective, Trials float64
@@ -128,7 +131,7 @@ func (s Sample) FindCrossing(low, high float64, gaussian bool) Crossing {
 		c.SteadySE = math.Hypot(c.SteadySE, jackknife(groups, func(p pick) float64 { return perBalance * third(p).at(root) }).SE/3)
 	}
 	c.Bias = math.Abs(unsettled.Value) + max(math.Abs(drift.Value)-3*drift.SE, 0) + reach*fit.interpolationError(root)
-	c.BiasSE = unsettled.SE
+	c.BiasSE, c.Curvature = unsettled.SE, reach*fit.interpolationError(0.5)
 	return c
 }
 
