@@ -18,8 +18,8 @@ type Result struct {
 	Curves []Curve
 }
 
-// Curve is one rate's course, from step 0. It is kept as natural logs, so that
-// nothing overflows. NaN is unknown, and so is all of a nil slice.
+// Curve is one rate's course, at the steps that RunSummary.Step gives. It is kept as
+// natural logs, so that nothing overflows. NaN is unknown, and so is all of a nil slice.
 type Curve struct {
 	LogMean, RelativeSE, LogLoss []float64
 	EffectiveTrials              []float64
@@ -82,7 +82,7 @@ func WriteResultFile(path string, r *Result, force bool) error {
 		curve, alpha := &r.Curves[i], summary.Rates[i].Alpha
 		tables[i] = table{rows: len(curve.LogMean), columns: map[string]func(int) float64{
 			"alpha": func(int) float64 { return alpha },
-			"step":  func(k int) float64 { return float64(k) },
+			"step":  func(k int) float64 { return float64(summary.Run.Step(k)) },
 		}}
 		for _, column := range resultColumns {
 			tables[i].columns[column.name] = func(k int) float64 { return column.value(curve, k) }

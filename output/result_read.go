@@ -42,6 +42,9 @@ func (s *stored) readResult(r *Result) error {
 	if json.Unmarshal([]byte(s.get("summary")), &r.Summary) != nil || json.Unmarshal([]byte(s.get("plan")), &r.Plan) != nil {
 		return errors.New("its summary or plan is not valid")
 	}
+	if r.Summary.FiniteSum != nil && slices.ContainsFunc(r.Summary.Rates, func(rate RateSummary) bool { return rate.FiniteSumRate == nil }) {
+		return errors.New("its summary lacks the measured rates")
+	}
 	r.Curves = make([]Curve, len(r.Summary.Rates))
 	rate := -1
 	err := s.Each(func(record arrow.Record) error {
@@ -65,7 +68,7 @@ func (s *stored) readResult(r *Result) error {
 	}
 	for i := range r.Curves {
 		c := &r.Curves[i]
-		if len(c.LogMean) != r.Summary.Run.Steps+1 {
+		if r.Summary.Run.Step(len(c.LogMean)-1) != r.Summary.Run.Steps {
 			return fmt.Errorf("rate %g lacks steps", r.Summary.Rates[i].Alpha)
 		}
 		for _, optional := range []*[]float64{&c.LogTheory, &c.LogTheoryLoss, &c.LogQuantiles[0], &c.LogQuantiles[1], &c.LogQuantiles[2]} {

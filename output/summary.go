@@ -33,7 +33,11 @@ func (id Identity) String() string {
 // FileName is the default name of the run's result.
 func (id Identity) FileName() string {
 	digest := sha256.Sum256([]byte(id.String()))
-	return fmt.Sprintf("mcsgd-%s-d%d-%x.arrow", id.Problem.Kind, id.Problem.Dim, digest[:4])
+	kind := id.Problem.Kind
+	if id.FiniteSum != nil {
+		kind = string(id.FiniteSum.Method) + "-" + kind
+	}
+	return fmt.Sprintf("mcsgd-%s-d%d-%x.arrow", kind, id.Problem.Dim, digest[:4])
 }
 
 // ShardName is the name of a shard of the result file out.
@@ -45,13 +49,15 @@ func ShardName(out string, shard runner.Shard) string {
 // result's metadata.
 type Summary struct {
 	// Partial marks a shard or a journal, and Progress says how much of the run it holds.
-	Partial  bool             `json:"partial"`
-	Progress *Progress        `json:"progress,omitempty"`
-	Config   Identity         `json:"config"`
-	Theory   TheoryThresholds `json:"theory"`
-	Measured Measured         `json:"measured"`
-	Rates    []RateSummary    `json:"rates"`
-	Check    Check            `json:"check"`
+	Partial  bool      `json:"partial"`
+	Progress *Progress `json:"progress,omitempty"`
+	Config   Identity  `json:"config"`
+	// FiniteSum is there for a finite-sum run, which has no thresholds.
+	FiniteSum *FiniteSumSummary `json:"finite_sum,omitempty"`
+	Theory    TheoryThresholds  `json:"theory"`
+	Measured  Measured          `json:"measured"`
+	Rates     []RateSummary     `json:"rates"`
+	Check     Check             `json:"check"`
 	// Notes say in words what is missing or doubtful, and the cure.
 	Notes []string   `json:"notes"`
 	Run   RunSummary `json:"run"`
@@ -100,7 +106,8 @@ type RateSummary struct {
 	GrowthTypical   Number          `json:"growth_typical"`
 	GrowthTypicalSE Number          `json:"growth_typical_se"`
 	Verdict         measure.Verdict `json:"verdict"`
-	// Floor is there with label noise only.
+	*FiniteSumRate
+	// Floor is there with label noise only, and for SGD on a finite sum.
 	Floor *FloorSummary `json:"noise_floor,omitempty"`
 }
 
@@ -115,7 +122,8 @@ type FloorSummary struct {
 // Check is how a measurement compares with the theory.
 type Check string
 
-// The outcomes of the comparison.
+// The outcomes of the comparison. For a finite sum they say that the certified bounds
+// hold, that one is broken, or that no rate has both a certificate and a verdict.
 const (
 	// Agrees means that the exact α_a is in the 99.9% interval, and no verdict is against it.
 	Agrees Check = "agrees"
@@ -133,6 +141,8 @@ type RunSummary struct {
 	Trials int    `json:"trials"`
 	Steps  int    `json:"steps"`
 	Window [2]int `json:"window"`
+	// Stride is the number of steps between two points of a curve. Left out, it is 1.
+	Stride int `json:"stride,omitempty"`
 	// ThresholdTrials and ThresholdSteps are those run close to the crossing.
 	ThresholdTrials int    `json:"threshold_trials"`
 	ThresholdSteps  int    `json:"threshold_steps"`
@@ -142,3 +152,6 @@ type RunSummary struct {
 	UpdatesPerSecond Number `json:"updates_per_s"`
 	File             string `json:"file,omitempty"`
 }
+
+// Step is the step of a curve's point, counted from 0.
+func (r RunSummary) Step(point int) int { return point * max(r.Stride, 1) }

@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // WriteSummary prints a run for a person.
@@ -22,19 +23,27 @@ func WriteSummary(w io.Writer, s *Summary) error {
 		}
 		fmt.Fprintf(out, "PARTIAL: %s, with %.1f%% of the run's work\n", what, math.Floor(1000*p.Done)/10)
 	}
-	fmt.Fprintf(out, "Problem: %s\n", s.Config.Problem)
-	fmt.Fprintf(out, "Exact: every step shrinks the mean below α_m = %s; it diverges above α_a = %s; α_gd = %s\n\n",
-		sixDigits(float64(s.Theory.Monotone)), sixDigits(float64(s.Theory.Asymptotic)), sixDigits(float64(s.Theory.GD)))
-	writeRates(out, s)
-	fmt.Fprintf(out, "  Growth is the change of ln E‖η‖² per step, from step %d to %d%s.\n\n", s.Run.Window[0], s.Run.Window[1],
-		map[bool]string{true: ", without the noise"}[s.Config.Problem.Noise > 0])
-	writeThresholds(out, s)
+	fmt.Fprintf(out, "Problem: %s\n", s.Config.Describe())
+	if s.FiniteSum != nil {
+		writeFiniteSum(out, s)
+	} else {
+		writeLinear(out, s)
+	}
 	for _, note := range s.Notes {
 		fmt.Fprintln(out, note)
 	}
 	fmt.Fprintln(out)
 	writeRun(out, s)
 	return out.Flush()
+}
+
+func writeLinear(out io.Writer, s *Summary) {
+	fmt.Fprintf(out, "Exact: every step shrinks the mean below α_m = %s; it diverges above α_a = %s; α_gd = %s\n\n",
+		sixDigits(float64(s.Theory.Monotone)), sixDigits(float64(s.Theory.Asymptotic)), sixDigits(float64(s.Theory.GD)))
+	writeRates(out, s)
+	fmt.Fprintf(out, "  Growth is the change of ln E‖η‖² per step, from step %d to %d%s.\n\n", s.Run.Window[0], s.Run.Window[1],
+		map[bool]string{true: ", without the noise"}[s.Config.Problem.Noise > 0])
+	writeThresholds(out, s)
 }
 
 func writeRates(w io.Writer, s *Summary) {
@@ -95,7 +104,7 @@ func writeRun(w io.Writer, s *Summary) {
 	if s.Progress != nil {
 		trials, file = trials+" of "+humanize.Comma(int64(s.Progress.PlannedTrials)), "Partial result:"
 	}
-	fmt.Fprintf(w, "%s trials × %s steps", trials, humanize.Comma(int64(r.Steps)))
+	fmt.Fprintf(w, "%s %s × %s steps", trials, english.PluralWord(r.Trials, "trial", ""), humanize.Comma(int64(r.Steps)))
 	if r.ThresholdTrials > 0 {
 		fmt.Fprintf(w, ", and %s × %s near the crossing", humanize.Comma(int64(r.ThresholdTrials)), humanize.Comma(int64(r.ThresholdSteps)))
 	}

@@ -3,7 +3,6 @@ package study
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/mcsgd/mcsgd/experiment"
 	"github.com/mcsgd/mcsgd/kernel"
@@ -130,13 +129,10 @@ func notes(s *output.Summary, plan *experiment.Plan, measured *experiment.Result
 	if len(unsteady) == 0 {
 		return notes
 	}
-	if len(unsteady) > 3 {
-		unsteady = []string{fmt.Sprintf("%s and %d more", unsteady[0], len(unsteady)-1)}
-	}
 	cure := fmt.Sprintf("--trials %d", max(plan.SteadyTrials, 4*s.Run.Trials))
 	if s.Config.Estimator == experiment.Plain {
 		cure = "--estimator population"
 	}
-	note("At α = %s the mean rests on too few trials, so its curve is likely too low. Use %s.", strings.Join(unsteady, ", "), cure)
+	note("At α = %s the mean rests on too few trials, so its curve is likely too low. Use %s.", shortList(unsteady), cure)
 	return notes
 }

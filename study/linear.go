@@ -3,7 +3,6 @@ package study
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -51,19 +50,12 @@ func (s linearSGD) plan(ctx context.Context) (output.Header, error) {
 	if err != nil {
 		return output.Header{}, err
 	}
-	planText, planErr := json.Marshal(plan)
-	contextText, contextErr := json.Marshal(linearContext{
-		s.Problem.Rows == nil, experiment.HasEvenStart(s.Problem, s.Config.Init), output.NewTheoryThresholds(s.model.Thresholds()),
-	})
-	h := output.Header{Plan: string(planText), Context: string(contextText)}
-	for _, stage := range plan.Stages {
-		h.Stages = append(h.Stages, output.Layout{Shape: stage.Shape(), Blocks: stage.Blocks, Groups: stage.Groups, BlockCost: stage.BlockCost(s.Problem)})
-	}
-	return h, errors.Join(planErr, contextErr)
+	known := linearContext{s.Problem.Rows == nil, experiment.HasEvenStart(s.Problem, s.Config.Init), output.NewTheoryThresholds(s.model.Thresholds())}
+	return newHeader(plan, known, func(stage experiment.Stage) float64 { return stage.BlockCost(s.Problem) })
 }
 
 func (s linearSGD) prepare(h output.Header) (work, error) {
-	plan, err := linearPlan(h)
+	plan, err := planOf(h)
 	if err != nil {
 		return work{}, err
 	}
@@ -79,26 +71,11 @@ func (s linearSGD) prepare(h output.Header) (work, error) {
 	return w, nil
 }
 
-var errBadHeader = errors.New("its plan does not match its groups")
-
-// linearPlan returns a header's plan, which must describe its stages.
-func linearPlan(h output.Header) (*experiment.Plan, error) {
-	plan := new(experiment.Plan)
-	if json.Unmarshal([]byte(h.Plan), plan) != nil || plan.Find(experiment.Curves) < 0 ||
-		!slices.EqualFunc(plan.Stages, h.Stages, func(s experiment.Stage, l output.Layout) bool {
-			return s.Stride > 0 && s.Shape() == l.Shape && s.Blocks == l.Blocks && s.Groups == l.Groups
-		}) {
-		return nil, errBadHeader
-	}
-	return plan, nil
-}
-
 // concludeLinear measures the groups that a part has, and sets that beside the theory.
-func concludeLinear(part *output.Part, partial bool) (*output.Result, error) {
-	var id output.Identity
+func concludeLinear(part *output.Part, id output.Identity, partial bool) (*output.Result, error) {
 	var known linearContext
-	plan, err := linearPlan(part.Header)
-	if err != nil || json.Unmarshal([]byte(part.Config), &id) != nil || json.Unmarshal([]byte(part.Context), &known) != nil {
+	plan, err := planOf(part.Header)
+	if err != nil || json.Unmarshal([]byte(part.Context), &known) != nil {
 		return nil, errBadHeader
 	}
 	curves := plan.Stages[plan.Find(experiment.Curves)]
@@ -114,10 +91,7 @@ func concludeLinear(part *output.Part, partial bool) (*output.Result, error) {
 	}
 	result := compare(id, plan, kernel.Name(part.Kernels), measured, exact)
 	if partial {
-		trials := map[experiment.Role]int{}
-		for _, g := range part.Groups {
-			trials[plan.Stages[g.Stage].Role] += blocksDone(g) * plan.Stages[g.Stage].Population
-		}
+		trials := trialsDone(plan, part)
 		markPartial(&result.Summary, part, trials[experiment.Curves], trials[experiment.Threshold])
 	}
 	return result, nil

@@ -55,7 +55,7 @@ func markPartial(s *output.Summary, part *output.Part, trials, thresholdTrials i
 	s.Progress = &output.Progress{Done: min(done/whole, 1), Shard: part.Shard.String(), Finished: true, PlannedTrials: s.Run.Trials}
 	s.Run.Trials, s.Run.ThresholdTrials = trials, thresholdTrials
 	s.Notes = []string{"This is one shard: 'mcsgd merge' joins them all into the result."}
-	if m := &s.Measured; math.IsNaN(float64(m.Alpha)) && m.Missing != experiment.GridMisses {
+	if m := &s.Measured; s.FiniteSum == nil && math.IsNaN(float64(m.Alpha)) && m.Missing != experiment.GridMisses {
 		m.Missing, m.TrialsNeeded = output.Unfinished, 0
 	}
 }

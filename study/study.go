@@ -11,6 +11,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/mcsgd/mcsgd/experiment"
+	"github.com/mcsgd/mcsgd/finitesum"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/output"
 	"github.com/mcsgd/mcsgd/problem"
@@ -18,9 +19,11 @@ import (
 	"github.com/mcsgd/mcsgd/usage"
 )
 
-// Request is a run to make. Only Problem must be given.
+// Request is a run to make. Only Problem must be given or, for a finite-sum method,
+// Objective and Config.FiniteSum.
 type Request struct {
-	Problem *problem.Problem
+	Problem   *problem.Problem
+	Objective *finitesum.Objective
 	// Without rates, Config gets a grid around the exact α_a. That only picks the
 	// curves: the threshold is found by a search that does not know it.
 	Config experiment.Config

@@ -55,6 +55,8 @@ func (f *showFlags) show(cmd *cobra.Command, result *output.Result) (err error) 
 		return statusError{4, "--check: inconclusive, as this is only a part of the run"}
 	case summary.Check == output.Disagrees:
 		return statusError{3, "--check: the measurement disagrees with the theory"}
+	case summary.Check == output.Inconclusive && summary.FiniteSum != nil:
+		return statusError{4, "--check: inconclusive, as no rate has both a certificate and a verdict"}
 	case summary.Check == output.Inconclusive:
 		return statusError{4, "--check: inconclusive, as the run gave no interval for α_a"}
 	default:

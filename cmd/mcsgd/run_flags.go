@@ -23,6 +23,7 @@ const maxWorkers = 4096
 // runFlags are the flags of a simulation.
 type runFlags struct {
 	problem problemFlags
+	method  methodFlags
 	rates   rateFlags
 	init    initFlag
 
@@ -37,11 +38,12 @@ type runFlags struct {
 func (f *runFlags) register(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	f.problem.register(flags)
+	f.method.register(flags)
 	f.rates.register(flags)
 	f.init.register(flags)
 	f.seed = 1
 	flags.Var(&f.trials, "trials", "trials at each rate, such as 1e6 (default: chosen by a short pilot)")
-	flags.Var(&f.steps, "steps", "steps of each trial (default 200, or more for slow data)")
+	flags.Var(&f.steps, "steps", "steps of each trial (default 200, or more for slow data; 30 or more passes over a finite sum)")
 	flags.Var(&f.seed, "seed", "seed of the random streams")
 	flags.Var(&f.tolerance, "tolerance", "relative half-width wanted of α_a's interval, such as 0.0002 or 0.02%")
 	flags.StringVar(&f.estimator, "estimator", string(experiment.Population), "`name`: population, or plain for independent trials, which miss the rare runs that carry the mean")
@@ -94,6 +96,13 @@ func (f *runFlags) request(cmd *cobra.Command) (request study.Request, err error
 		request.Machine.Memory = int64(bytes)
 	}
 	if request.Config.Rates, err = f.rates.values(); err != nil {
+		return request, err
+	}
+	if request.Config.FiniteSum, err = f.method.choice(cmd.Flags()); err != nil {
+		return request, err
+	}
+	if request.Config.FiniteSum != nil {
+		err = f.loadFiniteSum(cmd, &request)
 		return request, err
 	}
 	if request.Problem, err = f.problem.load(cmd); err != nil {

@@ -24,11 +24,15 @@ func simulateCommand() *cobra.Command {
 with the exact value, and write the mean error of every step to an Arrow file. A run that
 is stopped or killed resumes when the same command is given again.
 
+With another --method, --loss logistic or --l2, it runs that method on a finite sum, and
+prints its measured rate of convergence beside the one that 'mcsgd certify' proves.
+
 A rate for a loss without the ½, such as PyTorch's MSELoss, is half of the rate here.`,
 		Example: `  mcsgd --dim 1000 --spectrum geometric --alpha-grid 0.28:0.32
   mcsgd --spectrum 1,2 --tolerance 0.01% --check
   mcsgd --spectrum power --decay 2 --dim 100 --batch 8 --noise 0.5 --json
-  mcsgd --data train.csv --target y --standardize --out train.arrow`,
+  mcsgd --data train.csv --target y --standardize --out train.arrow
+  mcsgd --method saga --loss logistic --l2 0.01 --data train.csv --target y`,
 		Args: asUsage(cobra.NoArgs),
 		RunE: f.simulate,
 	}
