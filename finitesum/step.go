@@ -17,12 +17,14 @@ type lists struct {
 
 // findShifts sets the values to the δ of the drawn rows, at the vectors listed.
 func (b *block) findShifts(l *lists, count int) {
+	b.listChances(l, count)
 	b.kernels.RowDots(l.values[:], b.state, l.at[:], b.rows, l.rowAt[:count], b.width)
 	b.link(l, count)
 }
 
-// link turns the shifts of a·x in the values into those of the slopes.
-func (b *block) link(l *lists, count int) {
+// listChances looks up what link needs of the drawn rows. It is called a kernel ahead
+// of link, whose vector loads would otherwise wait for these stores.
+func (b *block) listChances(l *lists, count int) {
 	if b.up == nil {
 		return
 	}
@@ -30,7 +32,13 @@ func (b *block) link(l *lists, count int) {
 	for t, i := range l.drawn[:count] {
 		l.up[t], l.down[t] = ups[i], downs[i]
 	}
-	b.kernels.Logistic(l.values[:padded(count)], l.up[:], l.down[:])
+}
+
+// link turns the shifts of a·x in the values into those of the slopes.
+func (b *block) link(l *lists, count int) {
+	if b.up != nil {
+		b.kernels.Logistic(l.values[:padded(count)], l.up[:], l.down[:])
+	}
 }
 
 // advance takes steps with a squad of trials.
@@ -67,6 +75,7 @@ func (b *block) exchange(squad []trial, steps int) {
 	for t := range squad {
 		l.drawn[t], rowAt[t], b.held[t] = squad[t].next, squad[t].next*b.width, squad[t].held
 	}
+	b.listChances(l, count)
 	b.kernels.RowDots(l.values[:], b.state, l.at[:], b.rows, rowAt, b.width)
 	stream, n, width, share := b.stream, b.n, b.width, 1/float64(b.n)
 	for range steps {
@@ -75,6 +84,7 @@ func (b *block) exchange(squad []trial, steps int) {
 			i := stream.Index(n)
 			l.drawn[t], nextAt[t] = i, i*width
 		}
+		b.listChances(l, count)
 		b.kernels.Exchange(l.values[:], b.state, l.at[:], b.rows, rowAt, width, b.take, b.echo, b.kick, b.pull, share, b.tableAt, nextAt, b.held[:])
 		rowAt, nextAt = nextAt, rowAt
 	}

@@ -153,11 +153,14 @@ func (c course) growth(sinceStart float64) Growth {
 	}
 	early, late, lateLoss := intoThird(tally.SqError, 1), intoThird(tally.SqError, 2), intoThird(tally.ExcessLoss, 2)
 	const slowing = 3 // how much a mean may slow down without seeming to level off
+	// The noise in a method's first table can lift its mean for long, but only like a
+	// power of the step, and the square gains a factor of 16 over the window.
+	outgrowsStart := c.Exact || sinceStart > 0 && whole.Value > math.Log(16)
 	switch {
 	case whole.high+c.Unseen*steps < 0 && late.high < 0 && late.Value < early.Value/slowing && early.Value < 0 &&
 		!(lateLoss.low > 0) && c.movesOneWay(-1):
 		g.Sign = Converges
-	case whole.low > 0 && late.low > 0 && late.Value > early.Value/slowing && early.Value > 0 && c.movesOneWay(1):
+	case outgrowsStart && whole.low > 0 && late.low > 0 && late.Value > early.Value/slowing && early.Value > 0 && c.movesOneWay(1):
 		g.Sign = Diverges
 	}
 	return g

@@ -159,7 +159,7 @@ func finiteSumNotes(s *output.Summary, plan *experiment.Plan, measured []experim
 	}
 	noteAt(doubted(experiment.ShortRun), "the run is too short for a verdict. Use --steps %d or more.", plan.FiniteSum.SettledSteps)
 	noteAt(doubted(experiment.FewTrials), "rare runs may carry the mean, so there is no verdict and the curve may be too low. Use %s.", cure)
-	noteAt(doubted(experiment.NoTrend), "the mean levels off or turns short of the minimiser, so there is no verdict. %s", levelling)
+	noteAt(doubted(experiment.NoTrend), "the mean levels off, turns or rises only slowly, so there is no verdict. %s", levelling)
 	noteAt(func(rate experiment.FiniteSumRate) bool {
 		return rate.Verdict != measure.Undecided && !(rate.NoiseFree.Growth.Steady && rate.Run.Growth.Steady)
 	}, "the verdict holds, but the mean rests on few trials, so its curve and growth are likely too low. Use %s.", cure)
