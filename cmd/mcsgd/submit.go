@@ -115,8 +115,9 @@ func (f *submitFlags) describe(options []string) (*slurm.Run, error) {
 	if f.shards < 1 || f.shards > maxShards {
 		return nil, usage.Errorf("--shards is the number of tasks: give 1 to %d, such as --shards 100", maxShards)
 	}
+	reserved := regexp.MustCompile(`^(-[adM]|--(array|wrap|dependency|clusters|test-only)(=|$))`)
 	for _, option := range options {
-		if reserved, _ := regexp.MatchString(`^(-[adM]|--(array|wrap|dependency|clusters|test-only)(=|$))`, option); reserved {
+		if reserved.MatchString(option) {
 			return nil, usage.Errorf("the sbatch option %q would upset the link between the shards and their merge: leave it out", option)
 		}
 	}
