@@ -31,6 +31,7 @@ func main() {
 	for _, build := range subcommands {
 		root.AddCommand(build())
 	}
+	describeProgram(root)
 	if err := root.Execute(); err != nil {
 		exit(err)
 	}
