@@ -25,7 +25,7 @@ go() {
 	# Keep the stand-in repository out of the real module cache.
 	"install $MODULE"*)
 		GOPROXY="file://$GOMODCACHE/cache/download,$GOPROXY" GOMODCACHE="$HOME/modules" \
-			GOFLAGS="-modcacherw -trimpath" GONOPROXY="$MODULE" GOSUMDB=off command go "$@"
+			CGO_ENABLED=0 GOFLAGS="-modcacherw -trimpath" GONOPROXY="$MODULE" GOSUMDB=off command go "$@"
 		"$GOBIN/mcsgd" --version ;;
 	*) command go "$@" ;;
 	esac
@@ -135,8 +135,8 @@ func (r *reader) follow(t *testing.T, b block) {
 		r.require(t, python, "-c", b.code)
 	case b.language != "sh":
 		t.Fatalf("a block marked %q would never be run: mark it sh, or text", b.language)
-	case b.submitsJobs() && os.Getenv("MCSGD_SLURM") == "":
-		t.Skip("set MCSGD_SLURM=1 to let this submit jobs to the cluster that sbatch reaches")
+	case b.submitsJobs() && os.Getenv("MCSGD_TEST_SLURM") != "1":
+		t.Skip("set MCSGD_TEST_SLURM=1, and SLURM_CONF to a cluster that is meant for tests")
 	default:
 		r.require(t, "bash", "-c", prelude+b.code)
 	}
