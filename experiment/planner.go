@@ -17,7 +17,7 @@ const (
 	curvesBudget, steadyBudget = 3.5, 10.0
 	// Curves are resampled less often than the threshold's probes, whose precision repays it.
 	evenCurves, evenProbes = 0.8, 0.15
-	usualTrials                = 1_000_000
+	usualTrials            = 1_000_000
 )
 
 // NewPlan runs the pilot for a valid configuration.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/measure"
-	"github.com/mcsgd/mcsgd/problem"
 	"github.com/mcsgd/mcsgd/runner"
 )
 
@@ -105,11 +104,6 @@ func samplesOf(plan *Plan, groups []*runner.Group) map[Role]measure.Sample {
 		}
 	}
 	return samples
-}
-
-// HasEvenStart reports whether the start gives every direction of the error the same mean square.
-func HasEvenStart(p *problem.Problem, init problem.Init) bool {
-	return init == problem.Isotropic || p.Rank() == 1 || init == problem.Ones && p.Rows == nil && p.Ones == nil
 }
 
 func (r *Result) findThresholds(plan *Plan, samples map[Role]measure.Sample, gaussian bool) {

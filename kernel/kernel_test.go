@@ -191,3 +191,57 @@ func TestResolve(t *testing.T) {
 		t.Error("an unknown kernel was accepted")
 	}
 }
+
+// The answers are NumPy's SFC64 from the same state.
+func TestGeneratorKnownAnswers(t *testing.T) {
+	state := [4]uint64{0x0123456789abcdef, 0xfedcba9876543210, 0x0f1e2d3c4b5a6978, 1}
+	first := []uint64{0, 0x86d2f82dcb88add0, 0xa6c4c4a17e818026}
+	last := []uint64{0x56b12ace5b7ce28d, 0x7462f99dabeb4c0a, 0xe5f6472f344d35c4} // outputs 2998 to 3000
+	var bits Bits
+	for i, word := range state {
+		bits[i] = [4]uint64{word, word, word, word}
+	}
+	single, words := bits, make([]int, 3000)
+	FillWords(&single, words[:7])
+	FillWords(&single, words[7:])
+	for i := range 3 {
+		if uint64(words[i]) != first[i] || uint64(words[2997+i]) != last[i] {
+			t.Errorf("FillWords: outputs %d and %d are %#x and %#x", i+1, 2998+i, uint64(words[i]), uint64(words[2997+i]))
+		}
+	}
+	// A unit takes three outputs, and keeps the first of them as its angles.
+	for _, name := range []Name{Generic, AVX2} {
+		stream, scale := bits, make([]float32, Unit)
+		New[float32](name).Gaussians(&stream, make([]float32, Unit), scale, 1000, 0)
+		if want := [4]uint64{last[0], last[0], last[0], last[0]}; stream[anglesAt] != want {
+			t.Errorf("%s: output 2998 is %#x", name, stream[anglesAt])
+		}
+	}
+}
+
+// Variates must match Box-Muller in exact arithmetic, for the extreme words above all.
+func TestVariatesOfKnownWords(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	words := []uint64{0, math.MaxUint64, 1, 0x8000800080008000, 0x7fff7fff7fff7fff}
+	for range 3000 {
+		words = append(words, random.Uint64()>>random.IntN(32)*0x100000001)
+	}
+	for _, name := range []Name{Generic, AVX2} {
+		for _, word := range words {
+			var bits Bits
+			for lane := range 4 {
+				bits[logsAt][lane] = roughLog(word) | roughLog(word)<<32
+				bits[logsAt+1][lane] = bits[logsAt][lane]
+				bits[0][lane] = word & 0xffff * 0x0001000100010001 // the next output, and so every angle
+			}
+			z := make([]float64, Unit)
+			New[float64](name).Gaussians(&bits, z, slices.Repeat([]float64{1}, Unit), 2, 0)
+			squaredRadius := -2 * math.Log((float64(uint32(word)>>1)+0.5)/(1<<31))
+			sin, cos := math.Sincos(2 * math.Pi * ((float64(uint16(word))+0.5)/(1<<16) - 0.5))
+			x, y := z[0], z[8]
+			if r := math.Hypot(x, y); x == 0 || y == 0 || !(math.Abs(r*r-squaredRadius) < 1e-6*(1+2*squaredRadius) && math.Hypot(x/r-cos, y/r-sin) < 1e-6) {
+				t.Fatalf("%s: word %#x gives (%g, %g), want radius² %g at (%g, %g)", name, word, x, y, squaredRadius, cos, sin)
+			}
+		}
+	}
+}

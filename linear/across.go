@@ -56,6 +56,9 @@ func acrossTables[T kernel.Real](s *setup[T]) tables[T] {
 	if s.form != nil {
 		t.form = repeating(s.form, s.noiseWeight)
 	}
+	if s.frozen != nil {
+		t.frozen = repeating(s.frozen, 0)
+	}
 	return t
 }
 
@@ -114,9 +117,6 @@ func (a *across[T]) begin() {
 func (a *across[T]) advance(ctx context.Context, steps int, last bool) error {
 	a.inPlane = steps%kernel.TileRows == 0 && a.suitsPlane()
 	clear(a.sums)
-	clear(a.level)
-	clear(a.totalWeight)
-	clear(a.lastLoss)
 	for first := 0; first < a.Population; first += a.slab {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -241,7 +241,17 @@ func (a *across[T]) measure(rate, first, trials int, last bool) {
 	total := k.Weigh(weights, values, omega)
 	a.level[rate] += total
 	if a.tables.form != nil {
-		k.Forms(values, errors, a.tables.form, a.width)
+		if a.tables.frozen != nil {
+			k.Forms(values, errors, a.tables.frozen, a.width)
+			total = k.Weigh(weights, values, omega)
+		}
+		a.totalFrozen[rate] += total
+		k.Forms(weights, errors, a.tables.form, a.width)
+		share := T(a.frozenShare[rate])
+		for i, active := range weights {
+			values[i] = active + share*values[i]
+		}
+		a.totalActive[rate] += k.Weigh(weights, weights, omega)
 		total = k.Weigh(weights, values, omega)
 	}
 	if a.weighs() {

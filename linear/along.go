@@ -68,6 +68,9 @@ func alongTables[T kernel.Real](s *setup[T]) tables[T] {
 		}
 		t.form = padded(s.form[:min(sampler.Padded(n), s.dim)])
 	}
+	if s.frozen != nil {
+		t.frozen = padded(s.frozen)
+	}
 	return t
 }
 
@@ -142,9 +145,6 @@ func (a *along[T]) begin() {
 func (a *along[T]) advance(ctx context.Context, steps int, last bool) error {
 	clear(a.change)
 	clear(a.residuals)
-	clear(a.level)
-	clear(a.totalWeight)
-	clear(a.lastLoss)
 	if a.resamples() {
 		// The rates meet in new pairings, so that they share the inputs but not their luck.
 		a.turn = a.stream.Index(a.Population)
@@ -337,6 +337,13 @@ func (a *along[T]) measure(rate int, last bool) {
 		form := t.norm
 		if a.tables.form != nil {
 			form = a.formOf(v, a.tables.form) + a.noiseWeight*t.amplitude*t.amplitude
+			a.totalActive[rate] += a.omega * t.weight * form
+			frozen := t.norm
+			if a.tables.frozen != nil {
+				frozen = a.formOf(v, a.tables.frozen)
+			}
+			a.totalFrozen[rate] += a.omega * t.weight * frozen
+			form += a.frozenShare[rate] * frozen
 		}
 		weight := T(a.omega * t.weight * form)
 		a.weights[rate][member/len(a.Rates)] = weight

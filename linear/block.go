@@ -35,6 +35,10 @@ type interval[T kernel.Real] struct {
 	weights     [][]T
 	totalWeight []float64
 
+	// A trial's form is its active error plus frozenShare[rate] times its frozen
+	// error. The totals are those of the two parts.
+	totalActive, totalFrozen, frozenShare []float64
+
 	// exposure is the share of the control variate, which needs forms of 1.
 	exposure []T
 }
@@ -71,7 +75,7 @@ func (s *setup[T]) newSimulator() tally.Simulator {
 		scales: make([]scale, rates), startLevels: perRate(), levels: make([]float64, s.span),
 		interval: interval[T]{
 			change: make([]float64, s.span*rates+kernel.TileRows), residuals: make([]float64, s.span*rates+kernel.TileRows),
-			level: perRate(), lastLoss: perRate(), totalWeight: perRate(),
+			level: perRate(), lastLoss: perRate(), totalWeight: perRate(), totalActive: perRate(), totalFrozen: perRate(), frozenShare: perRate(),
 			exposure: make([]T, rates),
 		},
 	}
@@ -96,12 +100,16 @@ func (b *block[T]) Simulate(ctx context.Context, index int, out *tally.Tally) er
 	b.stream.Reset(sampler.Key{Seed: b.Seed, Stage: b.Stage, Block: uint64(index)})
 	b.layout.begin()
 	clear(b.exposure)
+	clear(b.frozenShare)
 	fill(b.scales, scale{1, 0})
 	fill(b.startLevels, float64(b.Population))
 	out.Blocks = 1
 	for step := 0; step < b.Steps; step += b.span {
 		steps := min(b.span, b.Steps-step)
 		last := step+steps == b.Steps
+		for _, sums := range [...][]float64{b.level, b.lastLoss, b.totalWeight, b.totalActive, b.totalFrozen} {
+			clear(sums)
+		}
 		if err := b.layout.advance(ctx, steps, last); err != nil {
 			return err
 		}
@@ -185,7 +193,7 @@ func (b *block[T]) keepInRange(rate int) {
 	b.startLevels[rate] = b.level[rate]
 	if mean := b.level[rate] / float64(b.Population); mean > b.drift || mean > 0 && mean < 1/b.drift {
 		_, exponent := math.Frexp(mean)
-		divisor := math.Ldexp(1, max(exponent, -100)&^1)
+		divisor := math.Ldexp(1, exponent&^1)
 		b.layout.shrink(rate, divisor)
 		b.divide(rate, divisor)
 	}
@@ -203,6 +211,12 @@ func (b *block[T]) resample(rate int) {
 	b.layout.replace(rate, dead, parents)
 	b.divide(rate, total/float64(b.Population))
 	b.exposure[rate] = T(b.shares[rate])
+	// The frozen error lies with ordinary trials, which weighing the active error
+	// alone would let die out. A curve needs both; a probe's coarse records do not.
+	if b.Stride == 1 && b.totalFrozen[rate] > 0 {
+		const ordinary = 0.1
+		b.frozenShare[rate] = ordinary * b.totalActive[rate] / b.totalFrozen[rate]
+	}
 }
 
 // variation is the squared coefficient of variation of the weights.

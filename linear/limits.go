@@ -20,6 +20,8 @@ type numberRange struct {
 	// intervalBits how many doublings one interval may add to that.
 	drift        float64
 	intervalBits float64
+	// collapsingSteps is the longest interval over which a fast fall cannot underflow.
+	collapsingSteps int
 	// cancellation is how far summed changes of ‖η‖² may exceed it before it
 	// is taken from the vector again.
 	cancellation float64
@@ -29,9 +31,9 @@ type numberRange struct {
 
 func (p Precision) numberRange() numberRange {
 	if p == F32 {
-		return numberRange{leastEigenvalue: 0x1p-80, drift: 0x1p16, intervalBits: 100, cancellation: 1e3, leastRate: 1e-6, noise: 1e6}
+		return numberRange{leastEigenvalue: 0x1p-80, drift: 0x1p16, intervalBits: 100, collapsingSteps: 4, cancellation: 1e3, leastRate: 1e-6, noise: 1e6}
 	}
-	return numberRange{leastEigenvalue: 1e-200, drift: 0x1p60, intervalBits: 240, cancellation: 1e6, leastRate: 1e-30, noise: 1e30}
+	return numberRange{leastEigenvalue: 1e-200, drift: 0x1p60, intervalBits: 240, collapsingSteps: 16, cancellation: 1e6, leastRate: 1e-30, noise: 1e30}
 }
 
 // longInput is a squared length, relative to ‖H‖, that a run of inputs does not keep up.

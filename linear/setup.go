@@ -29,6 +29,9 @@ type setup[T kernel.Real] struct {
 	// which is nil for ‖η‖². The noise's amplitude adds noiseWeight times its square.
 	spectrum, form []float64
 	noiseWeight    float64
+	// frozen picks out the coordinates that form all but ignores. It is nil where
+	// they start with their share of the error, and ‖η‖² serves as well.
+	frozen []float64
 	// shares says how much of the tilt's control variate suits each rate.
 	shares []float64
 
@@ -49,7 +52,7 @@ type setup[T kernel.Real] struct {
 
 // tables are vectors of the setup, laid out for the kernels.
 type tables[T kernel.Real] struct {
-	roots, ones, spectrum, form, start []T
+	roots, ones, spectrum, form, frozen, start []T
 }
 
 func prepare[T kernel.Real](spec Spec) *setup[T] {
@@ -95,8 +98,8 @@ func (s *setup[T]) isBatched() bool { return s.Problem.Batch > 1 || s.noise > 0 
 func (s *setup[T]) chooseInterval(alpha float64) {
 	limit := s.safeSteps(alpha, longInput(s.Problem))
 	// Batches and data can shrink an error by many orders of magnitude in a step.
-	if s.Precision == F32 && (s.Problem.Batch > 1 || s.Problem.Rows != nil) {
-		limit = min(limit, 2*kernel.TileRows)
+	if s.Problem.Batch > 1 || s.Problem.Rows != nil {
+		limit = min(limit, s.collapsingSteps)
 	}
 	limit = max(limit/kernel.TileRows, 1) * kernel.TileRows
 	switch s.Mode {
@@ -117,6 +120,10 @@ func (s *setup[T]) chooseImportance(topRate float64) float64 {
 	activeDim := floats.Sum(form)
 	if form[s.dim-1] < form[0]/2 || s.noise > 0 {
 		s.form = form
+	}
+	if first := slices.IndexFunc(form, func(w float64) bool { return w < form[0]/20 }); first > 0 && !p.HasEvenStart(s.Init) {
+		s.frozen = make([]float64, s.dim)
+		fill(s.frozen[first:], 1)
 	}
 	s.noiseWeight = alpha * activeDim / float64(2*p.Batch) // the form's size at the noise floor
 	for i, rate := range s.Rates {

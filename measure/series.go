@@ -55,6 +55,7 @@ func (s Sample) Scan(rate int) Series {
 	effective := func(variance float64) float64 { return 1 / (min(variance, 1) + 1/trials) }
 	channels := [tally.MeanChannels]sums{newSums(groups), newSums(groups), newSums(groups)}
 	summed, late, binCount := newSums(groups), newSums(groups), min(windowBins, to-from)
+	peak := math.Inf(-1)
 	for record := 0; record <= to; record++ {
 		s.gather(record, rate, &channels)
 		level := channels[tally.Level]
@@ -62,10 +63,11 @@ func (s Sample) Scan(rate int) Series {
 			summed.add(level)
 		}
 		variance := level.relativeVariance(shares)
-		if other := summed.relativeVariance(shares); other < variance/2 && isClose(summed, level, variance) {
+		if other := summed.relativeVariance(shares); summed.log(all) > peak-summedRange && isBetter(summed, level, other, variance) {
 			level, variance = summed, other
 		}
 		series.LogMean[record] = level.log(all) - math.Log(trials)
+		peak = max(peak, level.log(all))
 		series.RelativeSE[record] = math.Sqrt(variance)
 		series.EffectiveTrials[record] = min(max(effective(variance), 1), trials)
 		series.LogDescent[record] = channels[tally.Descent].log(all) - math.Log(trials)
@@ -91,10 +93,16 @@ func (s Sample) Scan(rate int) Series {
 	return series
 }
 
-// isClose reports whether summed changes have kept with the level, as they do
-// unless rounding, which all groups can share, has overwhelmed them.
-func isClose(summed, level sums, variance float64) bool {
-	return math.Abs(logRatio(summed, level, all)) <= 10*math.Sqrt(variance)
+// summedRange is how far, in logs, a level may fall from its peak before rounding,
+// which all groups can share, may have overwhelmed the summed changes.
+const summedRange = 9
+
+// isBetter reports whether the summed changes beat the tallied level. A level that
+// has lost rare trials looks steady, and shows itself only by falling short.
+func isBetter(summed, level sums, summedVariance, levelVariance float64) bool {
+	const steady = 0.1 * 0.1
+	return summedVariance < levelVariance/2 ||
+		summedVariance < steady && logRatio(summed, level, all) > 1e-3+6*math.Sqrt(summedVariance+levelVariance)
 }
 
 // gather reads one cell of every group, under their largest exponent.

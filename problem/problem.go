@@ -80,3 +80,9 @@ func (p *Problem) Start(init Init) []float64 {
 	}
 	return start
 }
+
+// HasEvenStart reports whether init gives every direction of the error the same
+// mean square, as far as the mean error can tell.
+func (p *Problem) HasEvenStart(init Init) bool {
+	return init == Isotropic || p.Rank() == 1 || init == Ones && p.Rows == nil && p.Ones == nil
+}

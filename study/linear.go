@@ -50,7 +50,7 @@ func (s linearSGD) plan(ctx context.Context) (output.Header, error) {
 	if err != nil {
 		return output.Header{}, err
 	}
-	known := linearContext{s.Problem.Rows == nil, experiment.HasEvenStart(s.Problem, s.Config.Init), output.NewTheoryThresholds(s.model.Thresholds())}
+	known := linearContext{s.Problem.Rows == nil, s.Problem.HasEvenStart(s.Config.Init), output.NewTheoryThresholds(s.model.Thresholds())}
 	return newHeader(plan, known, func(stage experiment.Stage) float64 { return stage.BlockCost(s.Problem) })
 }
 
