@@ -25,7 +25,7 @@ func completions(t *testing.T, words ...string) []string {
 // The help and the completions list a flag's values apart, so each holds the other to account.
 func TestCompletionOffersTheValuesInTheHelp(t *testing.T) {
 	for command, flags := range map[string][]string{
-		"":        {"--spectrum", "--init", "--estimator", "--precision", "--kernel"},
+		"":        {"--spectrum", "--init", "--estimator", "--precision", "--kernel", "--method", "--loss", "--table"},
 		"theory":  {"--spectrum", "--init"},
 		"certify": {"--method", "--assume", "--lmi"},
 		"plot":    {"--kind"},

@@ -82,7 +82,7 @@ func TestPlotDrawsEveryKind(t *testing.T) {
 	f.do("--spectrum 1,2 --trials 2e3 --steps 300 --alpha 0.1,100 --out overflow.arrow")
 	f.do("theory --spectrum 1,2 --alpha-grid 0.01:0.64:64 --out many.arrow")
 	for args, phrases := range map[string][]string{
-		"run.arrow":                            {"spectrum (1, 2), batch 1", "step", "α = 0.1", "exact", "αm = 0.285714", "αa = 0.304806"},
+		"run.arrow":                            {"spectrum (1, 2)", "step", "α = 0.1", "exact", "αm = 0.285714", "αa = 0.304806"},
 		"batch.arrow --kind growth":            {"measured αa:", "(95%)"},
 		"run.arrow --kind LOSS --alpha 0.3":    {"excess loss", "α = 0.3"},
 		"run.arrow --kind typical":             {"median run", "α = 0.32", "all rates"},
@@ -96,6 +96,17 @@ func TestPlotDrawsEveryKind(t *testing.T) {
 	} {
 		f.requireText(strings.Fields("plot "+args), phrases...)
 	}
+}
+
+func TestPlotSetsMethodsBesideTheirCertificates(t *testing.T) {
+	f := newPlotFolder(t)
+	for _, method := range []string{"saga", "sag", "sgd"} {
+		f.do("--l2 0.1 --dim 5 --trials 64 --steps 4000 --method " + method + " --out " + method + ".arrow")
+	}
+	f.requireText(strings.Fields("plot saga.arrow sag.arrow sgd.arrow"), "saga, α =", "sag, α =", "λ = 0.1", "certified bound", "certified rate", "without its noise")
+	f.requireText(strings.Fields("plot saga.arrow"), "4000", "certified rate")
+	f.requireText(strings.Fields("plot saga.arrow --kind growth,loss"), "certified", "excess loss")
+	requireRefusal(t, run(t, f.dir, strings.Fields("plot saga.arrow --kind batch --out p.png")...), "saga.arrow", "finite-sum")
 }
 
 func TestPlotKeepsATitleAsText(t *testing.T) {
@@ -164,6 +175,7 @@ func TestPlotRefusesBadInput(t *testing.T) {
 		"cut.arrow --out p.png":                       "damaged",
 		"flipped.arrow --out p.png":                   "damaged",
 		"run.arrow --out p.png --kind pie":            "growth",
+		"run.arrow --out p.png --kind methods":        "--method",
 		"run.arrow --out p.png --kind shape":          "mcsgd theory --out",
 		"theory.arrow --out p.png --kind typical":     "--typical",
 		"run.arrow --out p.png --alpha 0.2":           "0.1, 0.3",

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcsgd/mcsgd/certify"
 	"github.com/mcsgd/mcsgd/experiment"
+	"github.com/mcsgd/mcsgd/finitesum"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/output/plot"
@@ -49,7 +50,14 @@ func flagCompletion(command string, flag *pflag.Flag) cobra.CompletionFunc {
 	case "kernel":
 		return oneOf(kernel.Auto, kernel.AVX2, kernel.Generic)
 	case "method":
-		return oneOf(certify.Methods()...)
+		if command == "certify" {
+			return oneOf(certify.Methods()...)
+		}
+		return oneOf(finitesum.Methods()...)
+	case "loss":
+		return oneOf(finitesum.Squared, finitesum.Logistic)
+	case "table":
+		return oneOf(finitesum.Gradients, finitesum.Scalars)
 	case "assume":
 		return oneOf(certify.StronglyConvex, certify.Convex, certify.Smooth)
 	case "lmi":

@@ -54,7 +54,7 @@ func plotCommand() *cobra.Command {
 	var f plotFlags
 	var kinds strings.Builder
 	for _, d := range plot.Kinds() {
-		fmt.Fprintf(&kinds, "\n  %-8s %s", d.Kind, d.Shows)
+		fmt.Fprintf(&kinds, "\n  %-10s %s", d.Kind, d.Shows)
 	}
 	cmd := &cobra.Command{
 		Use:   "plot FILE... --out PICTURE",

@@ -2,6 +2,7 @@ package plot
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"reflect"
@@ -18,15 +19,19 @@ func sameInputs(inputs []Input) bool {
 }
 
 func differOnlyInBatch(inputs []Input) bool {
-	return sameInputs(inputs) && slices.ContainsFunc(inputs, func(in Input) bool { return in.problem().Batch != inputs[0].problem().Batch })
+	return sameInputs(inputs) && !slices.ContainsFunc(inputs, Input.isFiniteSum) &&
+		slices.ContainsFunc(inputs, func(in Input) bool { return in.problem().Batch != inputs[0].problem().Batch })
 }
 
 // batchPanels joins the files of one problem in one panel: exact thresholds from
 // all of them, and measured ones from the results.
 func batchPanels(f *figure, inputs []Input) ([]*panel, error) {
+	if i := slices.IndexFunc(inputs, Input.isFiniteSum); i >= 0 {
+		return nil, fmt.Errorf("%s is a finite-sum run, which has no thresholds: choose another kind", inputs[i].Name)
+	}
 	if sameInputs(inputs) {
 		if len(f.panels) == 0 {
-			f.title = inputs[0].facts()[0] // nothing else bears on the thresholds
+			f.title = inputs[0].facts()[sourceFact] // nothing else bears on the thresholds
 		}
 		return batchPanel(inputs)
 	}

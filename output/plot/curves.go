@@ -35,17 +35,17 @@ func counting(first, n int) []float64 {
 
 func known(values []float64) bool { return slices.ContainsFunc(values, finite) }
 
-// addSteps draws natural logs against the step, and reports whether any is known.
-func (p *panel) addSteps(logs []float64, l look) bool {
+// addLogs draws natural logs, and reports whether any is known.
+func (p *panel) addLogs(xs, logs []float64, l look) bool {
 	if !known(logs) {
 		return false
 	}
-	p.addCurve(counting(0, len(logs)), decimal(logs), l)
+	p.addCurve(xs, decimal(logs), l)
 	return true
 }
 
 // addErrorBand shades two standard errors of the mean's log on each side of it.
-func (p *panel) addErrorBand(c *output.Curve, fill color.Color) bool {
+func (p *panel) addErrorBand(xs []float64, c *output.Curve, fill color.Color) bool {
 	if !known(c.RelativeSE) {
 		return false
 	}
@@ -53,7 +53,7 @@ func (p *panel) addErrorBand(c *output.Curve, fill color.Color) bool {
 	for k, se := range c.RelativeSE {
 		lows[k], highs[k] = lows[k]-2*se/math.Ln10, highs[k]+2*se/math.Ln10
 	}
-	p.addBand(counting(0, len(lows)), lows, highs, fill)
+	p.addBand(xs, lows, highs, fill)
 	return true
 }
 
@@ -75,14 +75,14 @@ func meanPanels(in Input, quantity string, banded bool, logs func(*output.Curve)
 	}
 	var hasBand, hasExact bool
 	for n, i := range in.picked {
-		curve := &in.curves()[i]
+		curve, steps := &in.curves()[i], in.steps(i)
 		measured, exact := logs(curve)
-		if !p.addSteps(measured, solid(colours[n], width)) {
-			p.addSteps(exact, solid(colours[n], width))
+		if !p.addLogs(steps, measured, solid(colours[n], width)) {
+			p.addLogs(steps, exact, solid(colours[n], width))
 			continue
 		}
-		hasExact = p.addSteps(exact, overlay) || hasExact
-		hasBand = banded && p.addErrorBand(curve, faded(colours[n], 0.25)) || hasBand
+		hasExact = p.addLogs(steps, exact, overlay) || hasExact
+		hasBand = banded && p.addErrorBand(steps, curve, faded(colours[n], 0.25)) || hasBand
 	}
 	if !p.y.covered {
 		return nil, errors.New("holds no such curve: choose another kind")
@@ -104,7 +104,7 @@ func meanPanels(in Input, quantity string, banded bool, logs func(*output.Curve)
 // cropRunaways lets curves leave by the top, and says so, if they would press
 // those that converge flat against the axis.
 func (p *panel) cropRunaways() {
-	const leastRise, mostRatio = 20, 8 // in decades, and as a multiple of the fall
+	const leastRise, mostRatio = 20, 4 // in decades, and as a multiple of the fall
 	var falling extent
 	for _, mark := range p.marks {
 		if c, ok := mark.(curve); ok && c.ys[len(c.ys)-1] < c.ys[0] {
@@ -113,7 +113,7 @@ func (p *panel) cropRunaways() {
 	}
 	rise, fall := p.y.high-falling.high, falling.high-falling.low
 	if falling.covered && rise > max(leastRise, mostRatio*fall) {
-		p.legend.add("curves that leave the top reach "+power(p.y.high), look{})
+		p.legend.addNote("curves that leave the top reach " + power(p.y.high))
 		p.y.high, p.y.doubt = falling.high+max(1, 1.5*fall), extent{}
 	}
 }
@@ -121,6 +121,9 @@ func (p *panel) cropRunaways() {
 // typicalPanels sets the mean beside single runs: at the lowest, middle and highest
 // rate unless the user chose, and then as growth against α.
 func typicalPanels(f *figure, in Input) (panels []*panel, err error) {
+	if in.isFiniteSum() || in.Theory != nil {
+		return nil, errors.New("holds no single runs: draw a simulation of linear SGD, with --typical above 0")
+	}
 	shown := len(in.picked)
 	if !in.chosen {
 		shown = 3
@@ -129,17 +132,18 @@ func typicalPanels(f *figure, in Input) (panels []*panel, err error) {
 	labels := rateLabels(in.alphas())
 	for _, n := range spread(len(in.picked), shown) {
 		p, curve := stepPanel(sqError), &in.curves()[in.picked[n]]
+		steps := in.steps(in.picked[n])
 		p.title = "α = " + labels[n]
-		if !p.addSteps(curve.LogQuantiles[1], median) {
+		if !p.addLogs(steps, curve.LogQuantiles[1], median) {
 			return nil, errors.New("holds no single runs: simulate with, say, --typical 1000")
 		}
 		lows, highs := decimal(curve.LogQuantiles[0]), decimal(curve.LogQuantiles[2])
 		p.y.cover(lows...)
 		p.y.cover(highs...)
-		p.addBand(counting(0, len(lows)), lows, highs, middle.fill)
-		p.addSteps(curve.LogMean, mean)
-		p.addErrorBand(curve, faded(vermilion, 0.25))
-		p.addSteps(curve.LogTheory, exactLook())
+		p.addBand(steps, lows, highs, middle.fill)
+		p.addLogs(steps, curve.LogMean, mean)
+		p.addErrorBand(steps, curve, faded(vermilion, 0.25))
+		p.addLogs(steps, curve.LogTheory, exactLook())
 		panels = append(panels, p)
 	}
 	f.legend = legend{}

@@ -80,6 +80,11 @@ func growthPanels(_ *figure, in Input) ([]*panel, error) {
 			p.addCurve(xs, exact, l)
 			p.legend.add("exact", l)
 		}
+		if certified := collect(in.picked, func(i int) float64 { return certifiedGrowth(&in.Result.Summary.Rates[i]) }); known(certified) {
+			l := dashed(vermilion, 0.8, 3, 2).marked(vermilion, draw.TriangleGlyph{}, 2.2)
+			p.addCurve(xs, certified, l)
+			p.legend.add("certified", l)
+		}
 	}
 	p.legend.breakLine()
 	p.addThreshold(alphaM, in.thresholds().Monotone, dashed(green, 1, 1, 1.8))

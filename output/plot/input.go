@@ -66,6 +66,14 @@ func (in Input) alpha(i int) float64 {
 	return in.Result.Summary.Rates[i].Alpha
 }
 
+// steps are those at which rate i's curve is known.
+func (in Input) steps(i int) []float64 {
+	if in.Theory != nil {
+		return counting(0, len(in.Theory.Curves[i].LogTheory))
+	}
+	return collect(counting(0, len(in.Result.Curves[i].LogMean)), func(point float64) float64 { return float64(in.Result.Summary.Run.Step(int(point))) })
+}
+
 // alphas are the picked rates.
 func (in Input) alphas() []float64 { return collect(in.picked, in.alpha) }
 
@@ -123,27 +131,43 @@ func listRates(alphas []float64) string {
 	return strings.Join(words, ", ")
 }
 
-// facts describe an input. Those that say only the default are empty.
-func (in Input) facts() []string {
-	p := in.problem()
-	var init problem.Init
+// The facts that describe an input.
+const (
+	methodFact = iota
+	sourceFact
+	objectiveFact
+	batchFact
+	noiseFact
+	startFact
+	factCount
+)
+
+// facts leaves empty those that do not apply, or say only the default.
+func (in Input) facts() (facts [factCount]string) {
+	if in.isFiniteSum() {
+		run, source, _ := strings.Cut(literal(in.Result.Summary.Config.Describe()), ", on ")
+		facts[methodFact], facts[objectiveFact], _ = strings.Cut(run, ", ")
+		facts[sourceFact] = source
+		return facts
+	}
+	var start problem.Init
 	if in.Theory != nil {
-		init = in.Theory.Summary.Init
+		start = in.Theory.Summary.Init
 	} else {
-		init = in.Result.Summary.Config.Init
+		start = in.Result.Summary.Config.Init
 	}
-	unless := func(usual bool, fact string) string {
-		if usual {
-			return ""
-		}
-		return fact
+	p := in.problem()
+	facts[sourceFact] = literal(p.Source.String())
+	if p.Batch > 1 {
+		facts[batchFact] = fmt.Sprint("batch ", p.Batch)
 	}
-	return []string{
-		literal(p.Source.String()),
-		"batch " + fmt.Sprint(p.Batch),
-		unless(p.Noise == 0, "noise "+number(p.Noise, -1)),
-		unless(init == problem.Isotropic, literal(string(init))+" start"),
+	if p.Noise > 0 {
+		facts[noiseFact] = "noise " + number(p.Noise, -1)
 	}
+	if start != problem.Isotropic {
+		facts[startFact] = literal(string(start)) + " start"
+	}
+	return facts
 }
 
 // caption says what the inputs share, and labels each with the rest.
@@ -169,7 +193,7 @@ func caption(inputs []Input) string {
 				alike++
 			}
 		}
-		if inputs[i].label = join(own[i]); alike > 1 {
+		if inputs[i].label = join(own[i]); alike > 1 || len(inputs) > 1 && inputs[i].label == "" {
 			inputs[i].label = join([]string{inputs[i].label, literal(filepath.Base(inputs[i].Name))})
 		}
 	}

@@ -39,6 +39,9 @@ func (l *legend) add(label string, sample look) {
 
 func (l *legend) breakLine() { l.broken = true }
 
+// addNote adds a line that has no sample.
+func (l *legend) addNote(note string) { l.entries = append(l.entries, entry{label: note, fresh: true}) }
+
 // addRates explains the colours of rates.
 func (l *legend) addRates(alphas []float64, colours []color.Color) {
 	labels := rateLabels(alphas)

@@ -18,13 +18,15 @@ type Kind string
 
 // The kinds of picture. Kinds describes them.
 const (
-	Error   Kind = "error"
-	Loss    Kind = "loss"
-	Growth  Kind = "growth"
-	Typical Kind = "typical"
-	Shape   Kind = "shape"
-	Decay   Kind = "decay"
-	Batch   Kind = "batch"
+	Error     Kind = "error"
+	Loss      Kind = "loss"
+	Growth    Kind = "growth"
+	Typical   Kind = "typical"
+	Shape     Kind = "shape"
+	Decay     Kind = "decay"
+	Batch     Kind = "batch"
+	Methods   Kind = "methods"
+	Certified Kind = "certified"
 )
 
 // Description says what a kind of picture shows.
@@ -45,6 +47,8 @@ func Kinds() []Description {
 		{Shape, "the stationary shape against H's eigenvalues", each(shapePanels)},
 		{Decay, "the stationary shape sorted, beside the spectrum", each(decayPanels)},
 		{Batch, "thresholds against batch size", batchPanels},
+		{Methods, "finite-sum methods at their best rates, under their certified bounds", methodsPanels},
+		{Certified, "finite-sum methods' measured and certified rates, against α", certifiedPanels},
 	}
 }
 
@@ -149,6 +153,10 @@ func newFigure(inputs []Input, options Options) (*figure, error) {
 func usualKinds(inputs []Input) []Kind {
 	first := inputs[0]
 	switch {
+	case len(inputs) > 1 && allFiniteSum(inputs):
+		return []Kind{Methods, Certified}
+	case allFiniteSum(inputs):
+		return []Kind{Error, Certified}
 	case len(inputs) > 1 && differOnlyInBatch(inputs):
 		return []Kind{Batch}
 	case len(inputs) > 1 && !slices.ContainsFunc(inputs, func(in Input) bool { return !in.hasShapes() }):
