@@ -37,7 +37,7 @@ func (s Spec) Shape() tally.Shape {
 
 // TrialBytes is the memory that one trial takes. The rates run one after another.
 func (a Algorithm) TrialBytes(o *Objective) int64 {
-	const bookkeeping = 80
+	const bookkeeping = 128
 	return 8*int64(newLayout(o, a.rule(o, 1).memory).stride) + bookkeeping
 }
 
@@ -144,7 +144,7 @@ func (b *block) run(ctx context.Context, steps int) error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			b.advance(squad, min(left, safe))
+			b.advanceListing(squad, min(left, safe))
 			for t := range squad {
 				b.tend(&squad[t])
 			}

@@ -202,6 +202,31 @@ func TestEachMethodEqualsItsJumpSystem(t *testing.T) {
 	}
 }
 
+// Far past float64's range, the stored state is still the true one over a power of two.
+func TestRescalingChangesNoRun(t *testing.T) {
+	o := synthetic(t, 400, 2, Squared, 0.1, 1)
+	for _, algorithm := range algorithms() {
+		spec := Spec{Objective: o, Algorithm: algorithm, NoiseFree: true, Population: 1, Kernel: bestKernel()}
+		b, plain := spec.NewSimulator().(*block), spec.NewSimulator().(*block)
+		b.begin(0, 3e4)
+		plain.begin(0, 3e4)
+		shift := 0
+		for range 1500 { // the problem is linear, so all of plain's state can be scaled at every step
+			plain.advance(plain.trials, 1)
+			_, bits := math.Frexp(floats.Norm(plain.x(&plain.trials[0]), 2))
+			floats.Scale(math.Ldexp(1, -bits), plain.state)
+			shift += bits
+		}
+		if err := b.run(context.Background(), 1500); err != nil {
+			t.Fatal(err)
+		}
+		got := floats.ScaleTo(make([]float64, o.width), math.Ldexp(1, b.trials[0].shift-shift), b.x(&b.trials[0]))
+		if want := plain.x(&plain.trials[0]); shift < 2000 || !(floats.Distance(got, want, 2) < 1e-9) {
+			t.Errorf("%v: x over 2^%d is %v, not %v", algorithm, shift, got, want)
+		}
+	}
+}
+
 // exactMeans runs the second-moment recursion of a jump system on a ridge problem,
 // where each step is linear in (ξ, 1). It returns E‖η‖² and the mean excess loss.
 func exactMeans(o *Objective, algorithm Algorithm, alpha float64, steps int) (sqErrors, losses []float64) {

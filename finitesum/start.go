@@ -32,7 +32,7 @@ func (o *Objective) noiseFloor(alpha float64) float64 {
 // start gives trial 0 the method's first state, and the other trials copies of it.
 func (b *block) start() {
 	first := &b.trials[0]
-	*first = trial{at: first.at, mass: 1}
+	*first = trial{at: first.at, mass: 1, live: first.live[:0]}
 	clear(b.stateOf(first))
 	copy(b.x(first), b.StartError())
 	switch b.memory {

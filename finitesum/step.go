@@ -174,6 +174,7 @@ func (b *block) sweep(t *trial) {
 		b.findShifts(&b.sweeping, count)
 		copy(b.scalars(t)[first:], b.sweeping.values[:count])
 	}
+	t.sparse = false
 	b.recount(t)
 }
 

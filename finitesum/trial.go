@@ -2,6 +2,7 @@ package finitesum
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -20,6 +21,9 @@ type trial struct {
 	// held is Σ‖t_i‖², size the form by which the trial is resampled, and peak the
 	// greatest size since the running sums were taken afresh.
 	held, size, peak float64
+	// sparse says that the table is zero but for the rows in live.
+	sparse bool
+	live   []int
 }
 
 // layout places a trial's vectors: x, the mean of the table, and the table.
@@ -48,9 +52,9 @@ func (b *block) entry(t *trial, i int) []float64 {
 
 func (b *block) overwrite(dead, parent *trial) {
 	copy(b.stateOf(dead), b.stateOf(parent))
-	at, next := dead.at, dead.next // a copy must not share its parent's draw
+	at, next, live := dead.at, dead.next, append(dead.live[:0], parent.live...) // a copy must not share its parent's draw
 	*dead = *parent
-	dead.at, dead.next = at, next
+	dead.at, dead.next, dead.live = at, next, live
 }
 
 func (b *block) sqError(t *trial) float64 { return floats.Dot(b.x(t), b.x(t)) }
@@ -100,35 +104,61 @@ func (b *block) tend(t *trial) {
 
 // rescale multiplies a trial's stored state by a power of two.
 func (b *block) rescale(t *trial, factor float64) {
-	square := factor * factor
 	floats.Scale(factor, b.x(t))
-	t.held, t.peak = t.held*square, t.peak*square
-	switch b.memory {
-	case forgets:
-	case vectors:
+	if b.Method.HasTable() {
 		floats.Scale(factor, b.mean(t))
-		b.rescaleEntries(t, factor)
-	default:
-		floats.Scale(factor, b.mean(t))
-		floats.Scale(factor, b.scalars(t))
+		b.rescaleTable(t, factor)
 	}
+	t.held, t.peak = t.held*factor*factor, t.peak*factor*factor
 	t.size = b.size(t)
 }
 
-// rescaleEntries scales a table of vectors. In a fast blow-up this comes often, but
-// most entries have long been negligible. Those are cleared once, marked with a first
-// number that is as good as zero, and then passed over.
-func (b *block) rescaleEntries(t *trial, factor float64) {
-	const cleared = math.SmallestNonzeroFloat64
+// mostLive is the longest list of live rows. By the time that a list outgrows it, the
+// steps have paid for a pass over the whole table.
+func (b *block) mostLive() int { return b.n / 8 }
+
+// rescaleTable scales the entries, and clears those that a blow-up has left far behind.
+// A fast one needs this every few steps, so the few rows that are left are listed.
+func (b *block) rescaleTable(t *trial, factor float64) {
 	negligible := t.size * 0x1p-300 / (b.reach * b.reach)
-	for i := range b.n {
-		switch entry := b.entry(t, i); {
-		case entry[0] == cleared:
-		case factor < 1 && floats.Dot(entry, entry) < negligible:
-			clear(entry)
-			entry[0] = cleared
-		default:
-			floats.Scale(factor, entry)
+	listed, rows := t.sparse, b.n
+	if listed {
+		slices.Sort(t.live)
+		t.live = slices.Compact(t.live)
+		rows = len(t.live)
+	}
+	live := t.live[:0]
+	for i := range rows {
+		if listed {
+			i = t.live[i]
 		}
+		entry, length := b.scalars(t)[i:i+1], b.lengths[i]
+		if b.memory == vectors {
+			entry, length = b.entry(t, i), 1
+		}
+		if t.shift >= 0 && factor < 1 && floats.Dot(entry, entry)*length < negligible {
+			clear(entry)
+			continue
+		}
+		if floats.Scale(factor, entry); len(live) <= b.mostLive() {
+			live = append(live, i)
+		}
+	}
+	t.live, t.sparse = live, len(live) <= b.mostLive()
+}
+
+// advanceListing is advance for a squad in which a trial may be sparse.
+func (b *block) advanceListing(squad []trial, steps int) {
+	for ; steps > 0 && slices.ContainsFunc(squad, func(t trial) bool { return t.sparse }); steps-- {
+		for k := range squad {
+			if t := &squad[k]; t.sparse {
+				t.live = append(t.live, t.next)
+				t.sparse = len(t.live) <= b.mostLive()
+			}
+		}
+		b.advance(squad, 1)
+	}
+	if steps > 0 {
+		b.advance(squad, steps)
 	}
 }

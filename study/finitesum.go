@@ -49,7 +49,7 @@ func (s finiteSum) prepare(h output.Header) (work, error) {
 	w := work{
 		stages: plan.FiniteSumRunnable(s.Objective, s.Config, s.Machine.Kernel),
 		theory: func() []float64 { return certifyRates(s.Objective, s.Config.FiniteSum.Algorithm, s.Config.Rates) },
-		rows:   len(s.Config.Rates) * h.Stages[0].Shape.Records,
+		rows:   len(s.Config.Rates) * h.Stages[0].Records,
 	}
 	for _, stage := range plan.Stages {
 		w.blockUpdates = append(w.blockUpdates, s.Config.FiniteSum.BlockUpdates(s.Objective, stage))
@@ -153,7 +153,7 @@ func finiteSumNotes(s *output.Summary, plan *experiment.Plan, measured []experim
 	if s.Config.Estimator == experiment.Plain {
 		cure = "--estimator population"
 	}
-	levelling := "Use more --steps."
+	levelling := "Use more --steps, or --standardize if L/m is huge."
 	if s.Config.FiniteSum.Loss == finitesum.Logistic {
 		levelling = "Too large a rate does that on the logistic loss; a small one needs more --steps."
 	}
@@ -161,7 +161,7 @@ func finiteSumNotes(s *output.Summary, plan *experiment.Plan, measured []experim
 	noteAt(doubted(experiment.FewTrials), "rare runs may carry the mean, so there is no verdict and the curve may be too low. Use %s.", cure)
 	noteAt(doubted(experiment.NoTrend), "the mean levels off, turns or rises only slowly, so there is no verdict. %s", levelling)
 	noteAt(func(rate experiment.FiniteSumRate) bool {
-		return rate.Verdict != measure.Undecided && !(rate.NoiseFree.Growth.Steady && rate.Run.Growth.Steady)
+		return rate.Verdict != measure.Undecided && (!rate.NoiseFree.Growth.Steady || !rate.Run.Growth.Steady)
 	}, "the verdict holds, but the mean rests on few trials, so its curve and growth are likely too low. Use %s.", cure)
 	if why := whyUncertified(s.Config.FiniteSum.Algorithm, s.FiniteSum.M); why != "" {
 		notes = append(notes, "No certified rates: "+why+".")

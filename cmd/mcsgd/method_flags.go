@@ -27,7 +27,7 @@ func (f *methodFlags) register(flags *pflag.FlagSet) {
 	f.rows, f.dataSeed = syntheticRows, 1
 	flags.StringVar(&f.method, "method", string(finitesum.SGD), "`name`: sgd, or gd, sag, saga, svrg, finito, miso or sdca on a finite sum")
 	flags.StringVar(&f.loss, "loss", string(finitesum.Squared), "`name`: squared, or logistic on a finite sum")
-	flags.Float64Var(&f.l2, "l2", 0, "add (λ/2)‖w‖² to a finite sum, with this `λ`")
+	flags.Float64Var(&f.l2, "l2", 0, "add (λ/2)‖w‖² to a finite sum, with this `weight` as λ")
 	flags.StringVar(&f.table, "table", string(finitesum.Gradients), "`name` of what sag and saga store with --l2: gradients, or scalars, which are smaller but have no certified rate")
 	flags.Var(&f.rows, "rows", "rows of the synthetic finite sum that stands in for --data, whose default --dim is 20")
 	flags.Var(&f.dataSeed, "data-seed", "seed of that synthetic finite sum")
