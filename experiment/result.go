@@ -154,8 +154,10 @@ func (r *Result) verdict(rate RateResult, pilot Bracket, mode linear.Mode, evenS
 	sign, below, above := rate.Growth.Sign, rate.Alpha < low, rate.Alpha > high
 	// From an even start ln E‖η‖² is convex in the step, so a rise is never a transient.
 	surelyRises := evenStart && sign == measure.Diverges
+	// Far below, a fall needs no error bar, which a population that dies out cannot give.
+	falls := sign == measure.Converges || rate.Growth.Value < 0 && rate.Alpha < 0.8*low
 	switch {
-	case below && !surelyRises && (r.Threshold != nil || sign == measure.Converges):
+	case below && !surelyRises && (r.Threshold != nil || falls):
 		return measure.Converges
 	case above && (r.Threshold != nil || sign == measure.Diverges), surelyRises && !below:
 		return measure.Diverges

@@ -120,19 +120,28 @@ func notes(s *output.Summary, plan *experiment.Plan, measured *experiment.Result
 				0.8*s.Config.Tolerance*s.Config.Tolerance/width)
 		}
 	}
-	var unsteady []string
+	if rates := listRates(measured, func(r experiment.RateResult) bool {
+		return r.Verdict != measure.Undecided && r.Growth.Sign != measure.Undecided && r.Verdict != r.Growth.Sign
+	}); rates != "" {
+		note("At α = %s the growth in this window is a transient; the verdict is for the long run, which more --steps would show.", rates)
+	}
+	if rates := listRates(measured, func(r experiment.RateResult) bool { return !r.Growth.Steady }); rates != "" {
+		cure := fmt.Sprintf("--trials %d", max(plan.SteadyTrials, 4*s.Run.Trials))
+		if s.Config.Estimator == experiment.Plain {
+			cure = "--estimator population"
+		}
+		note("At α = %s the mean rests on too few trials, so its curve is likely too low. Use %s.", rates, cure)
+	}
+	return notes
+}
+
+// listRates names the rates that meet a condition, or the first of many.
+func listRates(measured *experiment.Result, meets func(experiment.RateResult) bool) string {
+	var rates []string
 	for _, rate := range measured.Rates {
-		if !rate.Growth.Steady {
-			unsteady = append(unsteady, fmt.Sprint(rate.Alpha))
+		if meets(rate) {
+			rates = append(rates, fmt.Sprint(rate.Alpha))
 		}
 	}
-	if len(unsteady) == 0 {
-		return notes
-	}
-	cure := fmt.Sprintf("--trials %d", max(plan.SteadyTrials, 4*s.Run.Trials))
-	if s.Config.Estimator == experiment.Plain {
-		cure = "--estimator population"
-	}
-	note("At α = %s the mean rests on too few trials, so its curve is likely too low. Use %s.", shortList(unsteady), cure)
-	return notes
+	return shortList(rates)
 }
