@@ -167,7 +167,13 @@ func trialCost(p *problem.Problem, d linear.Design) float64 {
 	case linear.Typical:
 		perRate = 4*perRate + 20 + 30/float64(d.Stride)
 	default:
-		perRate = 1.2*perRate + 1.5
+		// Each interval copies some trials, and fetches all from memory if the caches cannot hold them.
+		const cacheBytes = 12 << 20
+		copyNs := 0.2
+		if 8*float64(d.Population)*rates*float64(p.Rank()) > cacheBytes {
+			copyNs = 0.8
+		}
+		perRate += 0.4 + (4+copyNs*float64(p.Rank()))/float64(max(d.Interval, 1))
 	}
 	return float64(d.Steps) * (drawNs*entries + rates*perRate) * 1e-9
 }

@@ -70,6 +70,7 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 		}
 		design.Mode, design.Interval = linear.Resampled, shape.interval
 		steady = shape.populationFor(steps)
+		design.Population = p.fitPopulation(steady, len(p.Rates))
 		plan.SteadyTrials = roundedUp(leastBlocks * steady)
 	}
 	trials, cost := float64(p.Trials), trialCost(p.problem, design)

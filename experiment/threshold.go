@@ -12,7 +12,7 @@ const (
 	// The interval of a default run aims at these relative half-widths, within
 	// thresholdBudget seconds of one core.
 	gaussianTolerance, otherTolerance = 0.0005, 0.001
-	thresholdBudget                   = 24.0
+	thresholdBudget                   = 18.0
 	// leastProbeBlocks leaves enough effective blocks that a default run always has an interval.
 	leastProbeBlocks = 48
 )
@@ -64,9 +64,10 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 	// The interval is two standard errors wide, plus a bias that is measured with noise of its own.
 	bias := max(leak(p.problem, crossing.Value, design.Steps), (crossing.Bias-2*crossing.BiasSE-crossing.Curvature)/crossing.Value)
 	se := max(tolerance-bias, tolerance/2) * crossing.Value / (2 + 1.5*crossing.BiasSE/crossing.SE)
-	trials := 1.35 * variance / (se * se * float64(design.Steps))
+	trials := variance / (se * se * float64(design.Steps))
 	switch {
 	case p.Tolerance > 0:
+		trials *= 1.5 // for the pilot's own error
 	case p.Trials > 0:
 		trials = allowed / 4 / float64(design.Steps)
 	default:
@@ -113,9 +114,10 @@ func (p *pilot) chooseWindow(alpha, tolerance float64) int {
 // designProbe sizes a probe around a crossing. A population must grow with its
 // steps, so they are cut while the smallest honest run is over the budget.
 func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design, shape, error) {
-	// Along a vector the rates can be paired afresh at every interval, and copies of one rate then average its luck.
+	// Along a vector the rates are paired afresh at every interval, and copies of one rate
+	// then average its luck, unless a few coordinates decide it all or memory is short.
 	rates := 3
-	if !linear.IsAcross(p.problem) && p.problem.Rank() <= 20_000 {
+	if !linear.IsAcross(p.problem) && p.problem.Rank() <= 20_000 && linear.ActiveDim(p.problem, crossing.Value) > 6 {
 		rates = 9
 	}
 	shortest := max(96, settlingSteps(p.problem, crossing.Value))
@@ -182,6 +184,7 @@ func (p *pilot) refine(design linear.Design, tolerance float64) (_ linear.Design
 		// Tails that take long to build up show only now, as fewer effective blocks.
 		steady := float64(small.Population) * math.Log(float64(blocks)/crossing.Effective) / steadyVariance
 		design.Population = p.fitPopulation(max(float64(design.Population), rounded(steady, 2)), rates)
+		variance *= math.Pow(crossing.Effective/float64(blocks), 1-float64(small.Population)/float64(design.Population))
 
 		bias := (crossing.Bias - 2*crossing.BiasSE - crossing.Curvature) / crossing.Value
 		if !(bias > tolerance/2) || bias > 0.8*lastBias || 2*design.Steps > longestProbe {

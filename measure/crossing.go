@@ -54,9 +54,10 @@ func (p parabola) root() float64 {
 // isBracketed allows a zero slightly outside the probes.
 func (p parabola) isBracketed() bool { return p.slope > 0 && math.Abs(p.root()) <= 1.25 }
 
-// interpolationError is the size at t of a cubic term that is to the bend as the bend is to the slope.
+// interpolationError is twice the size at t of a cubic term that is to the bend as
+// the bend is to the slope, which covers a logarithm's or a ratio's.
 func (p parabola) interpolationError(t float64) float64 {
-	return min(p.bend*p.bend/(p.slope*p.slope), 1) * math.Abs(t*(1-t*t))
+	return min(2*p.bend*p.bend/(p.slope*p.slope), 1) * math.Abs(t*(1-t*t))
 }
 
 // balance is a stretch of the window as two sums.
