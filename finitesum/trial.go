@@ -52,9 +52,9 @@ func (b *block) entry(t *trial, i int) []float64 {
 
 func (b *block) overwrite(dead, parent *trial) {
 	copy(b.stateOf(dead), b.stateOf(parent))
-	at, next, live := dead.at, dead.next, append(dead.live[:0], parent.live...) // a copy must not share its parent's draw
+	at, next, live := dead.at, dead.next, dead.live[:0] // a copy must not share its parent's draw
 	*dead = *parent
-	dead.at, dead.next, dead.live = at, next, live
+	dead.at, dead.next, dead.live = at, next, append(live, parent.live...)
 }
 
 func (b *block) sqError(t *trial) float64 { return floats.Dot(b.x(t), b.x(t)) }
