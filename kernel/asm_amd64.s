@@ -15555,7 +15555,7 @@ TEXT ·rowDots64(SB), NOSPLIT, $8-128
 	MOVQ   rowAt_len+104(FP), BX
 	MOVQ   BX, (SP)
 
-until592:
+until598:
 	MOVQ   at_base+48(FP), BX
 	MOVQ   (BX)(AX*8), BX
 	MOVQ   state_base+24(FP), SI
@@ -15572,9 +15572,9 @@ until592:
 	LEAQ   -96(DI), R8
 	ADDQ   CX, R8
 	CMPQ   DI, R8
-	JGE    done593
+	JGE    done599
 
-until594:
+until600:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	VMOVUPS     32(BX)(DI*1), Y4
@@ -15585,21 +15585,21 @@ until594:
 	VFMADD231PD 96(SI)(DI*1), Y4, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until594
+	JLT         until600
 
-done593:
+done599:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done595
+	JGE  done601
 
-until596:
+until602:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until596
+	JLT         until602
 
-done595:
+done601:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -15610,7 +15610,7 @@ done595:
 	VMOVSD       X0, (DX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until592
+	JLT          until598
 	VZEROUPPER
 	RET
 
@@ -15626,7 +15626,7 @@ TEXT ·push64(SB), NOSPLIT, $8-144
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until597:
+until603:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -15641,9 +15641,9 @@ until597:
 	LEAQ         -96(DI), R8
 	ADDQ         CX, R8
 	CMPQ         DI, R8
-	JGE          done598
+	JGE          done604
 
-until599:
+until605:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
@@ -15658,25 +15658,25 @@ until599:
 	VMOVUPD     Y3, 96(BX)(DI*1)
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until599
+	JLT         until605
 
-done598:
+done604:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done600
+	JGE  done606
 
-until601:
+until607:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until601
+	JLT         until607
 
-done600:
+done606:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until597
+	JLT  until603
 	VZEROUPPER
 	RET
 
@@ -15694,7 +15694,7 @@ TEXT ·move64(SB), NOSPLIT, $8-160
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until602:
+until608:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -15711,9 +15711,9 @@ until602:
 	LEAQ         -96(R8), R9
 	ADDQ         CX, R9
 	CMPQ         R8, R9
-	JGE          done603
+	JGE          done609
 
-until604:
+until610:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -15748,14 +15748,14 @@ until604:
 	VMOVUPD     Y7, 96(DI)(R8*1)
 	ADDQ        $0x00000080, R8
 	CMPQ        R8, R9
-	JLT         until604
+	JLT         until610
 
-done603:
+done609:
 	ADDQ $0x00000060, R9
 	CMPQ R8, R9
-	JGE  done605
+	JGE  done611
 
-until606:
+until612:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -15766,12 +15766,12 @@ until606:
 	VMOVUPD     Y7, (DI)(R8*1)
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, R9
-	JLT         until606
+	JLT         until612
 
-done605:
+done611:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until602
+	JLT  until608
 	VZEROUPPER
 	RET
 
@@ -15790,7 +15790,7 @@ TEXT ·exchange64(SB), NOSPLIT, $8-224
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until607:
+until613:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -15820,9 +15820,9 @@ until607:
 	LEAQ         -96(R11), R12
 	ADDQ         CX, R12
 	CMPQ         R11, R12
-	JGE          done608
+	JGE          done614
 
-until609:
+until615:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -15887,14 +15887,14 @@ until609:
 	VFMADD231PD 96(R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000080, R11
 	CMPQ        R11, R12
-	JLT         until609
+	JLT         until615
 
-done608:
+done614:
 	ADDQ $0x00000060, R12
 	CMPQ R11, R12
-	JGE  done610
+	JGE  done616
 
-until611:
+until617:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -15913,9 +15913,9 @@ until611:
 	VFMADD231PD (R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, R12
-	JLT         until611
+	JLT         until617
 
-done610:
+done616:
 	VHADDPD      Y7, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
@@ -15925,7 +15925,7 @@ done610:
 	VMOVSD       X6, (BX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until607
+	JLT          until613
 	VZEROUPPER
 	RET
 
@@ -15940,7 +15940,7 @@ TEXT ·logistic64(SB), NOSPLIT, $0-72
 	XORQ    SI, SI
 	VMOVUPS x8000000000000000<>+0(SB), Y0
 
-until612:
+until618:
 	VMOVUPS      (AX)(SI*1), Y1
 	VORPD        Y0, Y1, Y2
 	VMAXPD       xc085e00000000000<>+0(SB), Y2, Y2
@@ -15982,7 +15982,7 @@ until612:
 	VMOVUPD      Y3, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JLT          until612
+	JLT          until618
 	VZEROUPPER
 	RET
 
