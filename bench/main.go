@@ -1,7 +1,7 @@
 // Command bench times the whole mcsgd program beside its peers, on the same work
 // and in turn, and prints medians and ratios as Markdown tables.
 //
-//	go run ./bench [-rounds 3] [-seconds 2] [suite...]
+//	go run ./bench [-rounds 3] [-seconds 4] [suite...]
 //
 // Run it from the repository's root. The C peer needs gcc, and the NumPy peer the
 // interpreter in $PYTHON (default python3).
@@ -39,7 +39,7 @@ func main() {
 	log.SetFlags(0)
 	var b bench
 	flag.IntVar(&b.rounds, "rounds", 3, "timings of each program, of which the median counts")
-	flag.Float64Var(&b.seconds, "seconds", 2, "about how long the peer takes for one timing")
+	flag.Float64Var(&b.seconds, "seconds", 4, "about how long the peer takes for one timing")
 	flag.Parse()
 	var names []string
 	for _, suite := range suites {

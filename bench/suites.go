@@ -39,7 +39,7 @@ func fmaLimit[T kernel.Real]() (best float64) {
 	n := 128 * kernel.Width[T]()
 	k, x := kernel.New[T](must(kernel.Resolve(kernel.Auto))), kernel.Aligned[T](n)
 	out, errors, rows := make([][kernel.TileRows]float64, rates), make([]int, rates), new([kernel.TileRows]int)
-	for range 50 {
+	for range 2000 {
 		began := time.Now()
 		for range calls {
 			k.Dots(out, x, errors, x, rows, n)

@@ -183,6 +183,8 @@ func (p *pilot) fitPopulation(wanted float64, rates int) int {
 }
 
 // efficientPopulation is the least at which a block's overheads are small.
-func (p *pilot) efficientPopulation() float64 {
-	return min(16384/float64(p.problem.Rank()*p.problem.Batch), 4096)
+// Many rates get less, so that the block stays in the caches.
+func (p *pilot) efficientPopulation(rates int) float64 {
+	entries := min(max(150_000/float64(rates), 4096), 16384)
+	return min(entries/float64(p.problem.Rank()*p.problem.Batch), 4096)
 }

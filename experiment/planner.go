@@ -79,7 +79,7 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 		trials = max(min(curvesBudget/cost, usualTrials), min(leastBlocks*steady, steadyBudget/cost), fewest)
 		trials = float64(roundedUp(trials))
 	}
-	wanted := min(max(steady, p.efficientPopulation()), trials/leastBlocks)
+	wanted := min(max(steady, p.efficientPopulation(len(p.Rates))), trials/leastBlocks)
 	if design.Mode == linear.Resampled {
 		wanted = max(wanted, min(4, trials))
 	}

@@ -155,7 +155,7 @@ func (r *Result) verdict(rate RateResult, pilot Bracket, mode linear.Mode, evenS
 	// From an even start ln E‖η‖² is convex in the step, so a rise is never a transient.
 	surelyRises := evenStart && sign == measure.Diverges
 	// Far below, a fall needs no error bar, which a population that dies out cannot give.
-	falls := sign == measure.Converges || rate.Growth.Value < 0 && rate.Alpha < 0.8*low
+	falls := sign == measure.Converges || rate.Growth.Falls && rate.Alpha < 0.8*low
 	switch {
 	case below && !surelyRises && (r.Threshold != nil || falls):
 		return measure.Converges

@@ -123,7 +123,7 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 	shortest := max(96, settlingSteps(p.problem, crossing.Value))
 	shape, err := p.measureShape(rounded(crossing.Value, 5), evenProbes)
 	for {
-		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation()/16), rates)
+		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation(rates)/16), rates)
 		design := probe(crossing.Value, spreadAround(crossing), rates, steps, population, shape.interval)
 		excess := leastProbeBlocks * float64(population) * trialCost(p.problem, design) / thresholdBudget
 		shorter := multipleOf(2*probeRecords, max(float64(steps)/math.Sqrt(excess), shortest))

@@ -60,7 +60,7 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 	run("PlaneSteps", rates*TileRows*n, func() {
 		k.PlaneSteps(eta, n+2*w, alphas, nil, nil, x, nil, nil, sums, nil, 2, 2, n/w/2, TileRows)
 	})
-	for _, dim := range []int{2, 5, 16, 64} {
+	for _, dim := range []int{2, 3, 5, 16, 64} {
 		packs := n / w / dim
 		run(fmt.Sprint("Products/dim=", dim), TileRows*packs*w*dim, func() { k.Products(perTrial, x, dim, packs) })
 		for i, name := range []string{"Steps", "WeightedSteps", "BatchStep"} {

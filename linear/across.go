@@ -23,6 +23,8 @@ type across[T kernel.Real] struct {
 	rowAlphas    []T
 	// inPlane says that this interval runs on kernel.Set.PlaneSteps.
 	inPlane bool
+	// isFresh says that the trials have yet to get their first errors.
+	isFresh bool
 
 	x, products, omega, exposures, gradient, perTrial []T
 	// For a data set: the rows drawn, their likelihood weights, and their noise.
@@ -73,7 +75,7 @@ func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	}
 	rates := len(b.Rates)
 	a.stride = staggered[T](b.Population * a.width)
-	a.eta = kernel.Aligned[T](rates*a.stride + kernel.Unit)
+	a.eta = kernel.Aligned[T](rates * a.stride)
 	a.rowAlphas = table[T](rates, func(i int) float64 { return b.alphas[i] })
 	a.x = kernel.Aligned[T](max(kernel.TileRows, b.Problem.Batch)*a.slab*a.width + kernel.Unit)
 	if draws := max(kernel.TileRows, b.Problem.Batch) * a.slab; b.rows != nil {
@@ -90,27 +92,23 @@ func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	return a
 }
 
-func (a *across[T]) begin() {
-	errors := a.eta[:a.Population*a.width]
+func (a *across[T]) begin() { a.isFresh = true }
+
+// beginSlab gives a slab its first errors just before its first steps, which then find them in the cache.
+func (a *across[T]) beginSlab(first, trials int) {
+	errors, from := a.errors(0, first)[:trials*a.width], 0
 	if a.start == nil {
-		for first := 0; first < a.Population; first += a.slab {
-			trials, slab := min(a.slab, a.Population-first), a.eta[first*a.width:]
-			a.stream.Gaussians(slab, a.tables.ones, trials*a.width, 1, 0)
-			a.kernels.Squares(a.perTrial[:trials], slab, a.width)
-			a.kernels.Normalize(slab, a.perTrial[:trials], a.width)
-		}
+		a.stream.Gaussians(a.x, a.tables.ones, len(errors), 1, 0)
+		a.kernels.Squares(a.perTrial[:trials], a.x, a.width)
+		a.kernels.Normalize(a.x, a.perTrial[:trials], a.width)
+		copy(errors, a.x)
+		from = a.dim * a.lanes // a random start lacks only the noise's amplitude
 	}
-	if a.start != nil || a.noise > 0 {
-		for first := 0; first < len(errors); first += a.width * a.lanes {
-			from := a.dim * a.lanes // a random start keeps all but the noise's amplitude
-			if a.start != nil {
-				from = 0
-			}
-			copy(errors[first+from:], a.tables.start[from:a.width*a.lanes])
-		}
+	for pack, size := 0, a.width*a.lanes; pack < len(errors) && from < size; pack += size {
+		copy(errors[pack+from:], a.tables.start[from:size])
 	}
 	for rate := 1; rate < len(a.Rates); rate++ {
-		copy(a.eta[rate*a.stride:], errors)
+		copy(a.errors(rate, first), errors)
 	}
 }
 
@@ -122,6 +120,9 @@ func (a *across[T]) advance(ctx context.Context, steps int, last bool) error {
 			return err
 		}
 		trials := min(a.slab, a.Population-first)
+		if a.isFresh {
+			a.beginSlab(first, trials)
+		}
 		if a.resamples() {
 			a.openSlab(trials)
 		}
@@ -137,6 +138,7 @@ func (a *across[T]) advance(ctx context.Context, steps int, last bool) error {
 			a.measure(rate, first, trials, last)
 		}
 	}
+	a.isFresh = false
 	a.collect(steps)
 	return nil
 }

@@ -352,7 +352,7 @@ func (a *along[T]) measure(rate int, last bool) {
 			t.weight = 1 / form
 		}
 	}
-	if t.norm > a.drift || t.norm > 0 && t.norm < 1/a.drift {
+	if a.hasStrayed(t.norm) {
 		_, exponent := math.Frexp(t.norm)
 		factor := math.Ldexp(1, -exponent/2)
 		for i := range v {

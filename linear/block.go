@@ -191,7 +191,7 @@ func (b *block[T]) divide(rate int, divisor float64) {
 // keepInRange rescales independent trials, by a power of two so that nothing is rounded.
 func (b *block[T]) keepInRange(rate int) {
 	b.startLevels[rate] = b.level[rate]
-	if mean := b.level[rate] / float64(b.Population); mean > b.drift || mean > 0 && mean < 1/b.drift {
+	if mean := b.level[rate] / float64(b.Population); b.hasStrayed(mean) {
 		_, exponent := math.Frexp(mean)
 		divisor := math.Ldexp(1, exponent&^1)
 		b.layout.shrink(rate, divisor)

@@ -16,10 +16,10 @@ type numberRange struct {
 	// leastEigenvalue is the floor under the relative eigenvalues. It keeps
 	// products of inputs clear of the slow subnormal numbers.
 	leastEigenvalue float64
-	// drift is how far ‖η‖² may move from 1 before η is rescaled, and
-	// intervalBits how many doublings one interval may add to that.
-	drift        float64
-	intervalBits float64
+	// η is rescaled when ‖η‖² leaves the range from leastLevel to mostLevel, and
+	// one interval may add intervalBits doublings to it.
+	leastLevel, mostLevel float64
+	intervalBits          float64
 	// collapsingSteps is the longest interval over which a fast fall cannot underflow.
 	collapsingSteps int
 	// cancellation is how far summed changes of ‖η‖² may exceed it before it
@@ -31,9 +31,17 @@ type numberRange struct {
 
 func (p Precision) numberRange() numberRange {
 	if p == F32 {
-		return numberRange{leastEigenvalue: 0x1p-80, drift: 0x1p16, intervalBits: 100, collapsingSteps: 4, cancellation: 1e3, leastRate: 1e-6, noise: 1e6}
+		return numberRange{
+			leastEigenvalue: 0x1p-80,
+			leastLevel:      0x1p-48, mostLevel: 0x1p16, intervalBits: 100, collapsingSteps: 4,
+			cancellation: 1e3, leastRate: 1e-6, noise: 1e6,
+		}
 	}
-	return numberRange{leastEigenvalue: 1e-200, drift: 0x1p60, intervalBits: 240, collapsingSteps: 16, cancellation: 1e6, leastRate: 1e-30, noise: 1e30}
+	return numberRange{
+		leastEigenvalue: 1e-200,
+		leastLevel:      0x1p-200, mostLevel: 0x1p60, intervalBits: 240, collapsingSteps: 16,
+		cancellation: 1e6, leastRate: 1e-30, noise: 1e30,
+	}
 }
 
 // longInput is a squared length, relative to ‖H‖, that a run of inputs does not keep up.
@@ -51,6 +59,11 @@ func SquaredLengths(p *problem.Problem) []float64 {
 		lengths[i] = floats.Dot(p.Row(i), p.Row(i)) / p.Spectrum[0]
 	}
 	return lengths
+}
+
+// hasStrayed reports whether an error of this squared length must be rescaled.
+func (r numberRange) hasStrayed(level float64) bool {
+	return level > r.mostLevel || level > 0 && level < r.leastLevel
 }
 
 // safeSteps is how many steps at a relative rate cannot overflow.

@@ -35,6 +35,8 @@ type Growth struct {
 	// Steady is false where a handful of trials or groups carry the mean. Its
 	// curve is then likely too low, and its standard errors too small.
 	Steady bool
+	// Falls says that enough groups saw the mean fall, whether or not beyond doubt.
+	Falls bool
 }
 
 // growth takes each bin's growth from its summed change where that is small,
@@ -61,12 +63,14 @@ func (s Series) effectiveGroups() float64 { return s.bins[len(s.bins)-1].descent
 // those can all miss the rare runs that carry the mean, and a population cannot.
 func (s Series) Growth(independent bool) Growth {
 	if s.end.total == 0 {
+		vanished := Estimate{math.Inf(-1), math.NaN()}
 		if independent || s.groups < fewestGroups {
-			return Growth{Estimate{math.Inf(-1), math.NaN()}, Undecided, false}
+			return Growth{Estimate: vanished, Sign: Undecided}
 		}
-		return Growth{Estimate{math.Inf(-1), math.NaN()}, Converges, true}
+		return Growth{Estimate: vanished, Sign: Converges, Steady: true, Falls: true}
 	}
 	g := Growth{Estimate: jackknife(s.groups, s.growth), Sign: Undecided}
+	g.Falls = g.Value < 0 && s.groups >= fewestGroups
 	effective := s.effectiveGroups()
 	if math.IsNaN(effective) { // the loss has underflowed, and the error that is left is frozen
 		effective = float64(s.groups)

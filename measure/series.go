@@ -47,17 +47,17 @@ func (s Sample) Scan(rate int) Series {
 	for g, group := range s.Groups {
 		shares[g] = float64(group.Blocks*s.Population) / trials
 	}
-	column := func() []float64 { return make([]float64, to+1) }
+	perRecord := func() []float64 { return make([]float64, to+1) }
 	series := Series{
-		Curve:  Curve{column(), column(), column(), column()},
+		Curve:  Curve{perRecord(), perRecord(), perRecord(), perRecord()},
 		groups: groups, steps: (to - from) * s.Stride, leastTrials: trials,
 	}
 	effective := func(variance float64) float64 { return 1 / (min(variance, 1) + 1/trials) }
 	channels := [tally.MeanChannels]sums{newSums(groups), newSums(groups), newSums(groups)}
 	summed, late, binCount := newSums(groups), newSums(groups), min(windowBins, to-from)
-	peak := math.Inf(-1)
+	peak, cells := math.Inf(-1), s.newColumn(rate)
 	for record := 0; record <= to; record++ {
-		s.gather(record, rate, &channels)
+		cells.gather(record, &channels)
 		level := channels[tally.Level]
 		if record == 0 {
 			summed.add(level)
@@ -105,23 +105,45 @@ func isBetter(summed, level sums, summedVariance, levelVariance float64) bool {
 		summedVariance < steady && logRatio(summed, level, all) > 1e-3+6*math.Sqrt(summedVariance+levelVariance)
 }
 
-// gather reads one cell of every group, under their largest exponent.
-func (s Sample) gather(record, rate int, channels *[tally.MeanChannels]sums) {
-	top := tally.Empty
-	for _, group := range s.Groups {
-		_, exponent := group.At(record, rate)
-		top = max(top, exponent)
-	}
-	for c := range channels {
-		channels[c].total, channels[c].exponent = 0, top
-	}
-	for g, group := range s.Groups {
-		values, exponent := group.At(record, rate)
-		factor := tally.Shrink(exponent - top)
-		for c := range channels {
-			value := values[c] * factor
-			channels[c].groups[g] = value
-			channels[c].total += value
+// column reads one rate of every group, record after record. It fetches a stretch
+// of records from each group in turn, as hopping among the groups misses the caches.
+type column struct {
+	groups []*tally.Tally
+	rate   int
+	cells  []cell // at (record mod fetchRecords)·groups + group
+}
+
+type cell struct {
+	values   [tally.MeanChannels]float64
+	exponent int
+}
+
+const fetchRecords = 32
+
+func (s Sample) newColumn(rate int) column {
+	return column{s.Groups, rate, make([]cell, min(fetchRecords, s.Groups[0].Records)*len(s.Groups))}
+}
+
+// gather reads the next record, under the groups' largest exponent.
+func (c column) gather(record int, channels *[tally.MeanChannels]sums) {
+	if record%fetchRecords == 0 {
+		for g, group := range c.groups {
+			for i := range min(fetchRecords, group.Records-record) {
+				values, exponent := group.At(record+i, c.rate)
+				c.cells[i*len(c.groups)+g] = cell{[tally.MeanChannels]float64(values), exponent}
+			}
 		}
+	}
+	cells, top := c.cells[record%fetchRecords*len(c.groups):][:len(c.groups)], tally.Empty
+	for g := range cells {
+		top = max(top, cells[g].exponent)
+	}
+	for channel := range channels {
+		total, groups := 0.0, channels[channel].groups[:len(cells)]
+		for g := range cells {
+			groups[g] = cells[g].values[channel] * tally.Shrink(cells[g].exponent-top)
+			total += groups[g]
+		}
+		channels[channel].total, channels[channel].exponent = total, top
 	}
 }

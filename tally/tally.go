@@ -65,7 +65,7 @@ type Tally struct {
 func New(shape Shape) *Tally {
 	cells := shape.Records * shape.Rates
 	t := &Tally{Shape: shape, Exponents: make([]int32, cells), Values: make([]float64, cells*shape.Channels)}
-	t.Reset()
+	t.markEmpty()
 	return t
 }
 
@@ -73,6 +73,10 @@ func New(shape Shape) *Tally {
 func (t *Tally) Reset() {
 	t.Blocks = 0
 	clear(t.Values)
+	t.markEmpty()
+}
+
+func (t *Tally) markEmpty() {
 	for i := range t.Exponents {
 		t.Exponents[i] = Empty
 	}
@@ -92,6 +96,12 @@ func (t *Tally) Add(record, rate int, values []float64, exponent int) {
 
 // Merge adds another tally of the same shape. Rounding makes the order matter.
 func (t *Tally) Merge(other *Tally) {
+	if t.Blocks == 0 {
+		t.Blocks = other.Blocks
+		copy(t.Exponents, other.Exponents)
+		copy(t.Values, other.Values)
+		return
+	}
 	t.Blocks += other.Blocks
 	for cell, exponent := range other.Exponents {
 		at := cell * t.Channels
