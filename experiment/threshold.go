@@ -13,6 +13,10 @@ const (
 	// thresholdBudget seconds of one core.
 	gaussianTolerance, otherTolerance = 0.0005, 0.001
 	thresholdBudget                   = 18.0
+	// cheap is a cost, in seconds of one core, that nobody minds.
+	cheap = 0.5
+	// Probes are at least this far apart, unless curvature forces them closer.
+	usualSpread = 0.004
 	// leastProbeBlocks leaves enough effective blocks that a default run always has an interval.
 	leastProbeBlocks = 48
 )
@@ -45,10 +49,11 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 		return nil
 	}
 
-	var variance float64
-	if design, crossing, variance, err = p.refine(design, tolerance); err != nil {
+	rehearsed, err := p.refine(design, tolerance)
+	if err != nil {
 		return err
 	}
+	design, crossing = rehearsed.design, rehearsed.crossing
 	if !crossing.Bracketed {
 		plan.Unprobed = TooSlow
 		return nil
@@ -62,12 +67,13 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 	}
 
 	// The interval is two standard errors wide, plus a bias that is measured with noise of its own.
-	bias := max(leak(p.problem, crossing.Value, design.Steps), (crossing.Bias-2*crossing.BiasSE-crossing.Curvature)/crossing.Value)
+	bias := max(leak(p.problem, crossing.Value, design.Steps), rehearsed.clearBias())
 	se := max(tolerance-bias, tolerance/2) * crossing.Value / (2 + 1.5*crossing.BiasSE/crossing.SE)
-	trials := variance / (se * se * float64(design.Steps))
+	trials := rehearsed.variance / (se * se * float64(design.Steps))
 	switch {
 	case p.Tolerance > 0:
-		trials *= 1.5 // for the pilot's own error
+		// Allow for the pilot's own error, and generously where that is cheap.
+		trials = max(1.5*trials, min(3*trials, cheap/trialCost(p.problem, design)))
 	case p.Trials > 0:
 		trials = allowed / 4 / float64(design.Steps)
 	default:
@@ -124,7 +130,7 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 	shape, err := p.measureShape(rounded(crossing.Value, 5), evenProbes)
 	for {
 		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation(rates)/16), rates)
-		design := probe(crossing.Value, spreadAround(crossing), rates, steps, population, shape.interval)
+		design := probe(crossing.Value, spreadAround(crossing, usualSpread), rates, steps, population, shape.interval)
 		excess := leastProbeBlocks * float64(population) * trialCost(p.problem, design) / thresholdBudget
 		shorter := multipleOf(2*probeRecords, max(float64(steps)/math.Sqrt(excess), shortest))
 		if err != nil || p.Tolerance > 0 || 5*shorter > 4*steps {
@@ -135,8 +141,8 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 }
 
 // spreadAround is wide enough to hold the window's crossing and give a clear slope.
-func spreadAround(c measure.Crossing) float64 {
-	const least, most = 0.0005, 0.08
+func spreadAround(c measure.Crossing, least float64) float64 {
+	const most = 0.08
 	spread := (6*c.SE + c.Curvature) / c.Value
 	if math.IsNaN(spread) {
 		return most
@@ -149,55 +155,4 @@ func (p *pilot) rareRunsCarry(s shape, design linear.Design) bool {
 	const logVariance, amplification = 2, 20
 	return s.roughness*float64(design.Steps) > logVariance || p.problem.Rows != nil &&
 		slices.ContainsFunc(linear.RowRisks(p.problem, design.Rates[1]), func(r linear.RowRisk) bool { return r.Amplification > amplification })
-}
-
-// refine rehearses a probe at a small size, and moves, narrows and lengthens it
-// until it brackets a settled crossing. It also returns the variance of the
-// crossing for one step of one trial.
-func (p *pilot) refine(design linear.Design, tolerance float64) (_ linear.Design, crossing measure.Crossing, variance float64, err error) {
-	const mostRounds, mostBlocks = 12, 400
-	blocks, rates, lastBias := 24, len(design.Rates), math.Inf(1)
-	for range mostRounds {
-		small := design
-		small.Population = p.fitPopulation(max(float64(design.Population)/3, 4), rates)
-		sample, err := p.run(small, blocks)
-		if err != nil {
-			return design, crossing, 0, err
-		}
-		spread := design.Rates[rates-1]/design.Rates[1] - 1
-		if crossing = findCrossing(sample, design.Rates, p.problem); !crossing.Bracketed {
-			design = probe(crossing.Value, min(2*spread, 0.2), rates, design.Steps, design.Population, design.Interval)
-			continue
-		}
-		variance = crossing.SteadySE * crossing.SteadySE * float64(sample.Trials()) * float64(design.Steps)
-		design = probe(crossing.Value, spreadAround(crossing), rates, design.Steps, design.Population, design.Interval)
-		if crossing.Curvature > tolerance/2*crossing.Value {
-			if spreadAround(crossing) < 0.7*spread {
-				continue
-			}
-			// Only a more precise centre lets the probes close in.
-			if 4*blocks <= mostBlocks && float64(4*blocks*small.Population)*trialCost(p.problem, small) < thresholdBudget/6 {
-				blocks *= 4
-				continue
-			}
-		}
-		// Tails that take long to build up show only now, as fewer effective blocks.
-		steady := float64(small.Population) * math.Log(float64(blocks)/crossing.Effective) / steadyVariance
-		design.Population = p.fitPopulation(max(float64(design.Population), rounded(steady, 2)), rates)
-		variance *= math.Pow(crossing.Effective/float64(blocks), 1-float64(small.Population)/float64(design.Population))
-
-		bias := (crossing.Bias - 2*crossing.BiasSE - crossing.Curvature) / crossing.Value
-		if !(bias > tolerance/2) || bias > 0.8*lastBias || 2*design.Steps > longestProbe {
-			break
-		}
-		if spreadAround(crossing) < spread/2 { // judge the window by closer probes
-			continue
-		}
-		longer, _, err := p.designProbe(crossing, 2*design.Steps)
-		if err != nil || longer.Steps <= design.Steps {
-			return design, crossing, variance, err
-		}
-		design, lastBias = longer, bias
-	}
-	return design, crossing, variance, nil
 }

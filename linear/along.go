@@ -240,7 +240,7 @@ func (a *along[T]) solve(step, rows int) {
 		live[row], omega[row] = 1, a.omega*a.ratios[row]
 		rise[row], a.omega = omega[row]-a.omega, omega[row]
 	}
-	tilted := a.resamples()
+	tilted := a.isTilted()
 	for rate, alpha := range a.alphas {
 		dots, t := &a.dots[rate], &a.trials[a.members[rate]]
 		r0 := dots[0]

@@ -59,6 +59,7 @@ type block[T kernel.Real] struct {
 	scales      []scale
 	startLevels []float64
 	levels      []float64
+	fell        []bool // over the last interval
 	resampler   resample.Resampler
 	typical     typicalRuns
 }
@@ -72,7 +73,7 @@ func (s *setup[T]) newSimulator() tally.Simulator {
 	}
 	b := &block[T]{
 		setup: s, stream: sampler.New(gaussians),
-		scales: make([]scale, rates), startLevels: perRate(), levels: make([]float64, s.span),
+		scales: make([]scale, rates), startLevels: perRate(), fell: make([]bool, rates), levels: make([]float64, s.span),
 		interval: interval[T]{
 			change: make([]float64, s.span*rates+kernel.TileRows), residuals: make([]float64, s.span*rates+kernel.TileRows),
 			level: perRate(), lastLoss: perRate(), totalWeight: perRate(), totalActive: perRate(), totalFrozen: perRate(), frozenShare: perRate(),
@@ -104,8 +105,11 @@ func (b *block[T]) Simulate(ctx context.Context, index int, out *tally.Tally) er
 	fill(b.scales, scale{1, 0})
 	fill(b.startLevels, float64(b.Population))
 	out.Blocks = 1
-	for step := 0; step < b.Steps; step += b.span {
-		steps := min(b.span, b.Steps-step)
+	clear(b.fell)
+	for step, steps := 0, 0; step < b.Steps; step += steps {
+		if steps = min(b.span, b.Steps-step); step == 0 && b.isTilted() && b.Stride == 1 {
+			steps = 1 // which tells findLevels the way that each rate is going
+		}
 		last := step+steps == b.Steps
 		for _, sums := range [...][]float64{b.level, b.lastLoss, b.totalWeight, b.totalActive, b.totalFrozen} {
 			clear(sums)
@@ -167,14 +171,21 @@ func (b *block[T]) record(out *tally.Tally, rate, first, steps int, last bool) {
 
 // findLevels fills levels with ‖η‖² before each step of the interval. Only its
 // ends are taken from the vectors, and the rest by summing changes: from the
-// start or, once the level has collapsed and that would cancel, from the end.
+// start or, where the level falls and that would cancel, from the end.
+//
+// Under a tilt the two sums differ by noise, and choosing by the interval's own
+// numbers would bias them. The interval before it chooses then.
 func (b *block[T]) findLevels(rate, steps int) {
 	const collapse = 100
-	step := 0
-	for level, peak := b.startLevels[rate], 0.0; step < steps && level*collapse >= peak; step++ {
+	step, tilted := 0, b.isTilted()
+	for level, peak := b.startLevels[rate], 0.0; step < steps; step++ {
+		if step > 0 && (tilted && b.fell[rate] || !tilted && level*collapse < peak) {
+			break
+		}
 		b.levels[step], peak = level, max(peak, level)
 		level += b.change[rate*b.span+step]
 	}
+	b.fell[rate] = b.level[rate] < b.startLevels[rate]
 	for level, later := b.level[rate], steps-1; later >= step; later-- {
 		level -= b.change[rate*b.span+later]
 		b.levels[later] = level

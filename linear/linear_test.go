@@ -56,7 +56,7 @@ func perTrial(t *tally.Tally, record, rate, channel, population int) float64 {
 
 // Every channel of every step must be an unbiased estimate.
 func TestMeansMatchTheTheory(t *testing.T) {
-	const blocks, limit = 64, 5.5
+	const blocks, limit = 400, 5.0
 	variant := 0
 	problems := everyPath()
 	for _, name := range slices.Sorted(maps.Keys(problems)) {

@@ -89,6 +89,9 @@ func prepare[T kernel.Real](spec Spec) *setup[T] {
 
 func (s *setup[T]) resamples() bool { return s.Mode == Resampled || s.Mode == Roughness }
 
+// isTilted reports whether inputs carry likelihood weights.
+func (s *setup[T]) isTilted() bool { return s.tiltSlope > 0 || s.alias != nil }
+
 // weighs reports whether each trial's form is needed after an interval.
 func (s *setup[T]) weighs() bool { return s.Mode != Independent }
 

@@ -1,0 +1,129 @@
+package experiment
+
+import (
+	"math"
+
+	"github.com/mcsgd/mcsgd/linear"
+	"github.com/mcsgd/mcsgd/measure"
+)
+
+// rehearsal is a probe being tried out at a third of its population.
+type rehearsal struct {
+	*pilot
+	design    linear.Design
+	tolerance float64
+	blocks    int
+	// leastSpread is how close the probes may come, and lastBias what a shorter window left.
+	leastSpread, lastBias float64
+
+	// The findings of the last round. variance is that of the crossing for one step of one trial.
+	crossing measure.Crossing
+	variance float64
+}
+
+// refine moves, narrows, enlarges and lengthens a probe until it brackets a settled crossing.
+func (p *pilot) refine(design linear.Design, tolerance float64) (*rehearsal, error) {
+	const mostRounds = 14
+	r := &rehearsal{pilot: p, design: design, tolerance: tolerance, blocks: 24, leastSpread: usualSpread, lastBias: math.Inf(1)}
+	for range mostRounds {
+		if again, err := r.round(); err != nil || !again {
+			return r, err
+		}
+	}
+	return r, nil
+}
+
+// round runs the probe once and improves it. It reports whether the change needs another round.
+func (r *rehearsal) round() (again bool, err error) {
+	small := r.design
+	small.Population = r.fitPopulation(max(float64(small.Population)/3, 4), len(small.Rates))
+	sample, err := r.run(small, r.blocks)
+	if err != nil {
+		return false, err
+	}
+	spread := small.Rates[len(small.Rates)-1]/small.Rates[1] - 1
+	if r.crossing = findCrossing(sample, small.Rates, r.problem); !r.crossing.Bracketed {
+		r.centre(min(2*spread, 0.2))
+		return true, nil
+	}
+	r.variance = r.crossing.SteadySE * r.crossing.SteadySE * float64(sample.Trials()) * float64(small.Steps)
+	if r.straighten(spread, small) || r.steady(small.Population) {
+		return true, nil
+	}
+	return r.lengthen(spread)
+}
+
+// centre puts the probes around the last crossing.
+func (r *rehearsal) centre(spread float64) {
+	d := r.design
+	r.design = probe(r.crossing.Value, spread, len(d.Rates), d.Steps, d.Population, d.Interval)
+}
+
+// straighten closes the probes in while the curve between them bends too much.
+func (r *rehearsal) straighten(spread float64, small linear.Design) (again bool) {
+	const mostBlocks = 400
+	curved := r.crossing.Curvature > r.tolerance/2*r.crossing.Value
+	if curved {
+		r.leastSpread = min(r.leastSpread, spread/2)
+	}
+	next := spreadAround(r.crossing, r.leastSpread)
+	r.centre(next)
+	if !curved || next < 0.7*spread {
+		return curved
+	}
+	// Only a more precise centre lets them come closer.
+	if again = 4*r.blocks <= mostBlocks && float64(4*r.blocks*small.Population)*trialCost(r.problem, small) < thresholdBudget/6; again {
+		r.blocks *= 4
+	}
+	return again
+}
+
+// steady enlarges the population for tails that take long to build up, which show
+// only now, as fewer effective blocks.
+func (r *rehearsal) steady(tried int) (again bool) {
+	share, before := r.crossing.Effective/float64(r.blocks), r.design.Population
+	wanted := rounded(-float64(tried)*math.Log(share)/steadyVariance, 2)
+	if wanted > float64(before) {
+		r.design.Population = r.fitPopulation(wanted, len(r.design.Rates))
+	}
+	r.variance *= math.Pow(share, 1-float64(tried)/float64(r.design.Population))
+	// So low a share only bounds the variance from below.
+	return share < 0.3 && r.design.Population > before && r.leastCost() < thresholdBudget
+}
+
+// leastCost is that of the smallest honest run of the probe.
+func (r *rehearsal) leastCost() float64 {
+	return leastProbeBlocks * float64(r.design.Population) * trialCost(r.problem, r.design)
+}
+
+// clearBias is the part of the window's bias that is neither noise nor interpolation, as a fraction.
+func (r *rehearsal) clearBias() float64 {
+	return (r.crossing.Bias - 2*r.crossing.BiasSE - r.crossing.Curvature) / r.crossing.Value
+}
+
+// lengthen doubles the steps while the window's bias is clearly large and still falls.
+// A data set's bias is hard to see, so there any doubt will do while it costs little.
+func (r *rehearsal) lengthen(spread float64) (again bool, err error) {
+	bias, d := r.clearBias(), r.design
+	doubt := r.problem.Rows != nil && r.crossing.Bias > r.tolerance/2*r.crossing.Value && r.leastCost() < 2*cheap
+	if !doubt && (!(bias > r.tolerance/2) || bias > 0.8*r.lastBias) || 2*d.Steps > longestProbe {
+		return false, nil
+	}
+	if d.Rates[len(d.Rates)-1]/d.Rates[1]-1 < spread/2 { // judge the window by the closer probes
+		return true, nil
+	}
+	longer, _, err := r.designProbe(r.crossing, 2*d.Steps)
+	if err != nil || longer.Steps <= d.Steps {
+		return false, err
+	}
+	if bias > 0 {
+		r.lastBias = bias
+	}
+	// A population that was more than the least efficient one must grow with the steps.
+	population := longer.Population
+	if float64(d.Population) > 1.1*r.efficientPopulation(len(d.Rates))/16 {
+		population = max(population, r.fitPopulation(float64(d.Population*longer.Steps/d.Steps), len(d.Rates)))
+	}
+	r.design.Steps, r.design.Stride, r.design.Population = longer.Steps, longer.Stride, population
+	return true, nil
+}
