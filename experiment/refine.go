@@ -13,8 +13,8 @@ type rehearsal struct {
 	design    linear.Design
 	tolerance float64
 	blocks    int
-	// leastSpread is how close the probes may come, and lastBias what a shorter window left.
-	leastSpread, lastBias float64
+	// spreadLimit shrinks when the curve bends, and lastBias what a shorter window left.
+	spreadLimit, lastBias float64
 
 	// The findings of the last round. variance is that of the crossing for one step of one trial.
 	crossing measure.Crossing
@@ -24,7 +24,7 @@ type rehearsal struct {
 // refine moves, narrows, enlarges and lengthens a probe until it brackets a settled crossing.
 func (p *pilot) refine(design linear.Design, tolerance float64) (*rehearsal, error) {
 	const mostRounds = 14
-	r := &rehearsal{pilot: p, design: design, tolerance: tolerance, blocks: 24, leastSpread: usualSpread, lastBias: math.Inf(1)}
+	r := &rehearsal{pilot: p, design: design, tolerance: tolerance, blocks: 24, spreadLimit: usualSpread, lastBias: math.Inf(1)}
 	for range mostRounds {
 		if again, err := r.round(); err != nil || !again {
 			return r, err
@@ -64,9 +64,9 @@ func (r *rehearsal) straighten(spread float64, small linear.Design) (again bool)
 	const mostBlocks = 400
 	curved := r.crossing.Curvature > r.tolerance/2*r.crossing.Value
 	if curved {
-		r.leastSpread = min(r.leastSpread, spread/2)
+		r.spreadLimit = min(r.spreadLimit, spread/2)
 	}
-	next := spreadAround(r.crossing, r.leastSpread)
+	next := spreadAround(r.crossing, r.design.Steps, r.spreadLimit)
 	r.centre(next)
 	if !curved || next < 0.7*spread {
 		return curved
@@ -125,5 +125,6 @@ func (r *rehearsal) lengthen(spread float64) (again bool, err error) {
 		population = max(population, r.fitPopulation(float64(d.Population*longer.Steps/d.Steps), len(d.Rates)))
 	}
 	r.design.Steps, r.design.Stride, r.design.Population = longer.Steps, longer.Stride, population
+	r.centre(spreadAround(r.crossing, longer.Steps, r.spreadLimit))
 	return true, nil
 }

@@ -11,12 +11,12 @@ import (
 const (
 	// The interval of a default run aims at these relative half-widths, within
 	// thresholdBudget seconds of one core.
-	gaussianTolerance, otherTolerance = 0.0005, 0.001
-	thresholdBudget                   = 18.0
+	gaussianTolerance, batchTolerance, dataTolerance = 0.0005, 0.001, 0.0025
+	thresholdBudget                                  = 18.0
 	// cheap is a cost, in seconds of one core, that nobody minds.
 	cheap = 0.5
-	// Probes are at least this far apart, unless curvature forces them closer.
-	usualSpread = 0.004
+	// usualSpread is the furthest that probes part for the sake of a clear slope.
+	usualSpread = 0.01
 	// leastProbeBlocks leaves enough effective blocks that a default run always has an interval.
 	leastProbeBlocks = 48
 )
@@ -94,10 +94,12 @@ func (p *pilot) tolerance() float64 {
 	switch {
 	case p.Tolerance > 0:
 		return p.Tolerance
-	case p.problem.Rows == nil && p.problem.Batch == 1:
-		return gaussianTolerance
+	case p.problem.Rows != nil:
+		return dataTolerance
+	case p.problem.Batch > 1:
+		return batchTolerance
 	default:
-		return otherTolerance
+		return gaussianTolerance
 	}
 }
 
@@ -130,7 +132,7 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 	shape, err := p.measureShape(rounded(crossing.Value, 5), evenProbes)
 	for {
 		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation(rates)/16), rates)
-		design := probe(crossing.Value, spreadAround(crossing, usualSpread), rates, steps, population, shape.interval)
+		design := probe(crossing.Value, spreadAround(crossing, steps, usualSpread), rates, steps, population, shape.interval)
 		excess := leastProbeBlocks * float64(population) * trialCost(p.problem, design) / thresholdBudget
 		shorter := multipleOf(2*probeRecords, max(float64(steps)/math.Sqrt(excess), shortest))
 		if err != nil || p.Tolerance > 0 || 5*shorter > 4*steps {
@@ -140,10 +142,11 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 	}
 }
 
-// spreadAround is wide enough to hold the window's crossing and give a clear slope.
-func spreadAround(c measure.Crossing, least float64) float64 {
-	const most = 0.08
-	spread := (6*c.SE + c.Curvature) / c.Value
+// spreadAround is wide enough to hold the window's crossing and, up to a limit, to part
+// the probes by a few e-folds over the steps. That gives a clear slope, and more would bend it.
+func spreadAround(c measure.Crossing, steps int, limit float64) float64 {
+	const eFolds, least, most = 2, 0.0001, 0.08
+	spread := max((6*c.SE+c.Curvature)/c.Value, min(eFolds/(float64(steps)*math.Abs(c.Sensitivity)), limit))
 	if math.IsNaN(spread) {
 		return most
 	}

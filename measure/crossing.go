@@ -14,6 +14,8 @@ type Crossing struct {
 	// Curvature is the most that interpolation could add to Bias between these
 	// probes, wherever the zero lay.
 	Curvature float64
+	// Sensitivity is how much faster the loss grows per step, per relative rise of the rate.
+	Sensitivity float64
 	// Effective is the number of groups that carry the estimate, and Trials of
 	// independent trials.
 	Effective, Trials float64
@@ -120,9 +122,11 @@ func (s Sample) FindCrossing(low, high float64, gaussian bool) Crossing {
 			return logRatio(bins[windowBins-1].descent, bins[0].descent, p) / float64((windowBins-1)*s.Stride)
 		})
 	}
-	lag := middle
-	if !gaussian {
-		lag = max(lag, 1.5*reach/math.Abs(lossGrowth(all).slope))
+	losses := lossGrowth(all)
+	c.Sensitivity = (losses.slope + losses.bend) * middle / reach // above, since below the slow directions take over
+	lag, driftNoise := middle, 3.0
+	if !gaussian { // the loss may then move just as the error does, and only the drift tells
+		lag, driftNoise = max(lag, 1.5*reach/math.Abs(losses.slope)), 1
 	}
 	unsettled := jackknife(groups, func(p pick) float64 { return lag * lossGrowth(p).at(whole(p).root()) })
 
@@ -131,7 +135,10 @@ func (s Sample) FindCrossing(low, high float64, gaussian bool) Crossing {
 	for _, third := range thirds {
 		c.SteadySE = math.Hypot(c.SteadySE, jackknife(groups, func(p pick) float64 { return perBalance * third(p).at(root) }).SE/3)
 	}
-	c.Bias = math.Abs(unsettled.Value) + max(math.Abs(drift.Value)-3*drift.SE, 0) + reach*fit.interpolationError(root)
+	c.Bias = math.Abs(unsettled.Value) + max(math.Abs(drift.Value)-driftNoise*drift.SE, 0) + reach*fit.interpolationError(root)
+	if !gaussian {
+		unsettled.SE = math.Hypot(unsettled.SE, drift.SE/2)
+	}
 	c.BiasSE, c.Curvature = unsettled.SE, reach*fit.interpolationError(0.5)
 	return c
 }
