@@ -223,8 +223,8 @@ func (b *block[T]) resample(rate int) {
 	b.divide(rate, total/float64(b.Population))
 	b.exposure[rate] = T(b.shares[rate])
 	// The frozen error lies with ordinary trials, which weighing the active error
-	// alone would let die out. A curve needs both; a probe's coarse records do not.
-	if b.Stride == 1 && b.totalFrozen[rate] > 0 {
+	// alone would let die out.
+	if b.totalFrozen[rate] > 0 {
 		const ordinary = 0.1
 		b.frozenShare[rate] = ordinary * b.totalActive[rate] / b.totalFrozen[rate]
 	}
