@@ -149,6 +149,9 @@ func TestBadRunIsRefusedAndLeavesNoFile(t *testing.T) {
 		"--alpha-grid 0.28:0.01:0.32":              {"--alpha-grid", "0.28:0.32:5"},
 		"--alpha 1e30":                             {"--alpha", "below"},
 		"--alpha 1e5 --precision f32":              {"--alpha", "f64"},
+		"--plot picture.gif":                       {"--plot"},
+		"--plot a.png --out a.png":                 {"--plot"},
+		"--plot a.png --shard 0/2":                 {"--plot", "merge"},
 		"--trials 0":                               {"--trials"},
 		"--trials 1e13":                            {"--trials", "limit"},
 		"--steps 1e6":                              {"--steps", "limit"},
@@ -181,5 +184,15 @@ func TestSummaryReadsInAFewLines(t *testing.T) {
 	}
 	if len(lines) > 24 || strings.ContainsAny(got.stderr, "\r\x1b") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestPlotFlagDrawsWhatPlotWould(t *testing.T) {
+	dir := t.TempDir()
+	simulateLine(t, dir, "--spectrum 1,2 --trials 2000 --steps 20 --out r.arrow --plot run.svg")
+	run(t, dir, "plot", "r.arrow", "--out", "plot.svg")
+	direct, err := os.ReadFile(filepath.Join(dir, "run.svg"))
+	if later, _ := os.ReadFile(filepath.Join(dir, "plot.svg")); err != nil || !bytes.Contains(direct, []byte("<svg")) || !bytes.Equal(direct, later) {
+		t.Errorf("--plot drew %d bytes (%v), and plot %d", len(direct), err, len(later))
 	}
 }

@@ -21,6 +21,9 @@ would have written in one piece. Every shard must be there, once. The shards are
   mcsgd merge --out run.arrow part-*.arrow`,
 		Args: asUsage(cobra.MinimumNArgs(1)),
 		RunE: func(cmd *cobra.Command, shards []string) error {
+			if err := f.preparePlot(cmd, out, force); err != nil {
+				return err
+			}
 			result, err := study.Merge(shards, out, force)
 			if err != nil {
 				return err

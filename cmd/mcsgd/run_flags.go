@@ -74,6 +74,9 @@ func (f *runFlags) request(cmd *cobra.Command) (request study.Request, err error
 			return request, usage.Errorf("--%s cannot be %q: give another value, or leave it out for the default", name, value)
 		}
 	}
+	if err := f.preparePlot(cmd, f.out, f.force); err != nil {
+		return request, err
+	}
 	if f.workers > maxWorkers {
 		return request, usage.Errorf("--workers %d is past the limit: give 1 to %d", f.workers, maxWorkers)
 	}

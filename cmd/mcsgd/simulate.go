@@ -29,7 +29,7 @@ prints its measured rate of convergence beside the one that 'mcsgd certify' prov
 
 A rate for a loss without the ½, such as PyTorch's MSELoss, is half of the rate here.`,
 		Example: `  mcsgd --dim 1000 --spectrum geometric --alpha-grid 0.28:0.32
-  mcsgd --spectrum 1,2 --tolerance 0.01% --check
+  mcsgd --spectrum 1,2 --tolerance 0.01% --check --plot run.png
   mcsgd --spectrum power --decay 2 --dim 100 --batch 8 --noise 0.5 --json
   mcsgd --data train.csv --target y --standardize --out train.arrow
   mcsgd --method saga --loss logistic --l2 0.01 --data train.csv --target y`,
@@ -87,8 +87,10 @@ func (f *simulateFlags) parseShard(cmd *cobra.Command) (shard runner.Shard, err 
 	if shard, err = runner.ParseShard(f.shard); err != nil {
 		return shard, usage.Errorf("--shard %q: %w", f.shard, err)
 	}
-	if f.check {
-		return shard, usage.Errorf("--check judges a whole run, not a --shard: give it to 'mcsgd merge'")
+	for _, name := range []string{"check", "plot"} {
+		if cmd.Flags().Changed(name) {
+			return shard, usage.Errorf("--%s is for a whole run, not a --shard: give it to 'mcsgd merge'", name)
+		}
 	}
 	return shard, nil
 }
