@@ -55,6 +55,12 @@ func (j job) flags() []string {
 func words(parts ...any) []string { return strings.Fields(fmt.Sprintln(parts...)) }
 
 func run(name string, args ...string) []byte {
+	out, _ := runTimed(name, args...)
+	return out
+}
+
+// runTimed also returns the CPU time that the process used.
+func runTimed(name string, args ...string) ([]byte, time.Duration) {
 	cmd := exec.Command(name, args...)
 	cmd.Env = append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1", "OPENBLAS_NUM_THREADS=1")
 	cmd.Stderr = os.Stderr
@@ -62,7 +68,7 @@ func run(name string, args ...string) []byte {
 	if err != nil {
 		log.Fatalf("%s %s: %v", name, strings.Join(args, " "), err)
 	}
-	return out
+	return out, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
 func decode[T any](text []byte) (value T) {

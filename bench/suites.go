@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcsgd/mcsgd/kernel"
+	"github.com/mcsgd/mcsgd/output"
 )
 
 var (
@@ -94,6 +95,18 @@ func (b *bench) workers() {
 		two.threads = 2
 		m := b.medians(peer(b.cPoly).speed(one), peer(b.cPoly).speed(two), b.speed(one), b.speed(two))
 		fmt.Printf("| %d | %d | %.2f | %.2f |\n", one.dim, one.rates, m[1]/m[0], m[3]/m[2])
+	}
+	// On two cores, each second of serial work leaves one core idle for a second.
+	fmt.Println()
+	header("default run", "serial fraction", "blocks")
+	for _, spectrum := range []string{"geometric", "1,2"} {
+		began := time.Now()
+		_, cpu := runTimed(b.program(), append(words("--alpha-grid 0.28:0.32 --workers 2 --quiet --force --spectrum", spectrum), "--out", b.resultFile())...)
+		idle, blocks := 2*time.Since(began)-cpu, 0
+		for _, stage := range must(output.ReadResultFile(b.resultFile())).Plan.Stages {
+			blocks += stage.Blocks
+		}
+		fmt.Printf("| %s | %.2f%% | %d |\n", spectrum, 100*idle.Seconds()/cpu.Seconds(), blocks)
 	}
 }
 
