@@ -31,6 +31,7 @@ var suites = []struct {
 	{"workers", (*bench).workers},
 	{"estimator", (*bench).estimator},
 	{"answer", (*bench).answer},
+	{"inputs", (*bench).inputs},
 	{"generic", (*bench).generic},
 	{"startup", (*bench).startup},
 }
