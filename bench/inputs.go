@@ -6,6 +6,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/internal/hard"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/linear"
@@ -18,7 +19,7 @@ func (b *bench) inputs() {
 	fmt.Print("G updates/s of independent trials at nine rates on one core, counting each row of a batch.\n\n")
 	header("d", "Gaussian", "batch 8", "batch 64", "data", "data, batch 8")
 	for _, dim := range []int{2, 13, 100, 500} {
-		gaussian, data := *must(problem.Flat(dim)), *must(hard.LongRow(2000, dim))
+		gaussian, data := *harness.Must(problem.Flat(dim)), *harness.Must(hard.LongRow(2000, dim))
 		m := b.medians(b.blocks(gaussian, 1), b.blocks(gaussian, 8), b.blocks(gaussian, 64), b.blocks(data, 1), b.blocks(data, 8))
 		fmt.Printf("| %d | %.2f | %.2f | %.2f | %.2f | %.2f |\n", dim, m[0], m[1], m[2], m[3], m[4])
 	}
@@ -31,7 +32,7 @@ func (b *bench) blocks(p problem.Problem, batch int) func() float64 {
 	for i := range 9 {
 		design.Rates = append(design.Rates, float64(i+1)*1e-4/float64(p.Rank()))
 	}
-	simulator := linear.Prepare(linear.Spec{Design: design, Problem: &p, Init: problem.Isotropic, Kernel: must(kernel.Resolve(kernel.Auto))})()
+	simulator := linear.Prepare(linear.Spec{Design: design, Problem: &p, Init: problem.Isotropic, Kernel: harness.Must(kernel.Resolve(kernel.Auto))})()
 	out := tally.New(design.Shape())
 	return func() float64 {
 		began, blocks := time.Now(), 0

@@ -13,6 +13,8 @@ import (
 	"log"
 	"os"
 	"slices"
+
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 )
 
 // bench holds the settings and the built programs.
@@ -51,7 +53,7 @@ func main() {
 			log.Fatalf("unknown suite %q: choose from %v", name, names)
 		}
 	}
-	b.dir = must(os.MkdirTemp("", "mcsgd-bench"))
+	b.dir = harness.Must(os.MkdirTemp("", "mcsgd-bench"))
 	defer os.RemoveAll(b.dir)
 	b.build()
 	for _, suite := range suites {
@@ -60,13 +62,6 @@ func main() {
 			suite.run(&b)
 		}
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
 }
 
 // medians runs the timings in turn, round after round, and returns the median of each.
@@ -79,8 +74,7 @@ func (b *bench) medians(timings ...func() float64) []float64 {
 	}
 	medians := make([]float64, len(timings))
 	for i, sample := range samples {
-		slices.Sort(sample)
-		medians[i] = (sample[len(sample)/2] + sample[(len(sample)-1)/2]) / 2
+		medians[i] = harness.Median(sample)
 	}
 	return medians
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/output"
 )
 
@@ -123,7 +123,7 @@ func (b *bench) cPoly(j job) peerResult {
 }
 
 func numPy(j job) peerResult {
-	return decode[peerResult](run(cmp.Or(os.Getenv("PYTHON"), "python3"), words("bench/peers/sgd_numpy.py --dim", j.dim, "--rates", j.rates,
+	return decode[peerResult](run(harness.Python(), words("bench/peers/sgd_numpy.py --dim", j.dim, "--rates", j.rates,
 		"--trials", j.trials, "--steps", j.steps, "--precision", j.precision, "--threads", j.threads, "--seed 1")...))
 }
 
@@ -137,7 +137,7 @@ func (b *bench) disagreement(p peer, j job, flags ...string) float64 {
 	j.trials = max(j.trials, 128)
 	b.mcsgd(append(j.flags(), flags...)...)
 	theirs, worst := p(j), 0.0
-	for rate, curve := range must(output.ReadResultFile(b.resultFile())).Curves {
+	for rate, curve := range harness.Must(output.ReadResultFile(b.resultFile())).Curves {
 		ours, mean := math.Exp(curve.LogMean[j.steps]), theirs.MeanNorm2[rate]
 		// In float32 the peer's two moments leave no digits for a small variance, so take ours for both.
 		worst = max(worst, math.Abs(ours-mean)/(math.Sqrt2*ours*curve.RelativeSE[j.steps]))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/output"
 )
@@ -38,7 +39,7 @@ func (b *bench) lasting(p peer, j job) job {
 func fmaLimit[T kernel.Real]() (best float64) {
 	const rates, calls = 3, 2000
 	n := 128 * kernel.Width[T]()
-	k, x := kernel.New[T](must(kernel.Resolve(kernel.Auto))), kernel.Aligned[T](n)
+	k, x := kernel.New[T](harness.Must(kernel.Resolve(kernel.Auto))), kernel.Aligned[T](n)
 	out, errors, rows := make([][kernel.TileRows]float64, rates), make([]int, rates), new([kernel.TileRows]int)
 	for range 2000 {
 		began := time.Now()
@@ -103,7 +104,7 @@ func (b *bench) workers() {
 		began := time.Now()
 		_, cpu := runTimed(b.program(), append(words("--alpha-grid 0.28:0.32 --workers 2 --quiet --force --spectrum", spectrum), "--out", b.resultFile())...)
 		idle, blocks := 2*time.Since(began)-cpu, 0
-		for _, stage := range must(output.ReadResultFile(b.resultFile())).Plan.Stages {
+		for _, stage := range harness.Must(output.ReadResultFile(b.resultFile())).Plan.Stages {
 			blocks += stage.Blocks
 		}
 		fmt.Printf("| %s | %.2f%% | %d |\n", spectrum, 100*idle.Seconds()/cpu.Seconds(), blocks)

@@ -4,17 +4,15 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed"
 	"encoding/json"
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
-	"slices"
 	"text/tabwriter"
 	"time"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/certify"
 )
 
@@ -36,7 +34,7 @@ type timing struct {
 }
 
 func (t timing) medianMilliseconds() float64 {
-	return 1e3 * slices.Sorted(slices.Values(t.Seconds))[len(t.Seconds)/2]
+	return 1e3 * harness.Median(t.Seconds)
 }
 
 func tasks() []task {
@@ -74,8 +72,8 @@ func timePeer(list []task) ([]timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(cmp.Or(os.Getenv("PYTHON"), "python3"), "-c", peerScript)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
+	cmd := harness.Script(peerScript)
+	cmd.Stdin = bytes.NewReader(input)
 	text, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("running the peer, which needs cvxpy and clarabel in $PYTHON: %w", err)

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/internal/hard"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/problem"
@@ -36,25 +37,25 @@ var cases = []testCase{
 	{name: "heart_scale, batch 8", build: batch(8, dataset("heart_scale")), tolerance: 0.005},
 	{name: "longley", build: dataset("longley.csv", "GNPDEFL", "GNP", "UNEMP", "ARMED", "POP", "YEAR")},
 	{name: "penguins", build: dataset("penguins.csv", "bill_length_mm", "bill_depth_mm", "flipper_length_mm")},
-	{name: "one long row in 1,000", build: func() *problem.Problem { return must(hard.LongRow(1000, 4)) }, tolerance: 0.005},
-	{name: "one long row in 10,000", build: func() *problem.Problem { return must(hard.LongRow(10_000, 4)) }, tolerance: 0.005},
-	{name: "a feature of one row in 100", build: func() *problem.Problem { return must(hard.RareFeature(100, 4)) }, tolerance: 0.005},
+	{name: "one long row in 1,000", build: func() *problem.Problem { return harness.Must(hard.LongRow(1000, 4)) }, tolerance: 0.005},
+	{name: "one long row in 10,000", build: func() *problem.Problem { return harness.Must(hard.LongRow(10_000, 4)) }, tolerance: 0.005},
+	{name: "a feature of one row in 100", build: func() *problem.Problem { return harness.Must(hard.RareFeature(100, 4)) }, tolerance: 0.005},
 }
 
 type builder = func() *problem.Problem
 
 func list(values ...float64) builder {
-	return func() *problem.Problem { return must(problem.FromEigenvalues(values)) }
+	return func() *problem.Problem { return harness.Must(problem.FromEigenvalues(values)) }
 }
 
-func flat(dim int) builder { return func() *problem.Problem { return must(problem.Flat(dim)) } }
+func flat(dim int) builder { return func() *problem.Problem { return harness.Must(problem.Flat(dim)) } }
 
 func geometric(dim int, ratio float64) builder {
-	return func() *problem.Problem { return must(problem.Geometric(dim, ratio)) }
+	return func() *problem.Problem { return harness.Must(problem.Geometric(dim, ratio)) }
 }
 
 func power(dim int, decay float64) builder {
-	return func() *problem.Problem { return must(problem.Power(dim, decay)) }
+	return func() *problem.Problem { return harness.Must(problem.Power(dim, decay)) }
 }
 
 func batch(size int, build builder) builder {
@@ -74,6 +75,6 @@ func dataset(name string, columns ...string) builder {
 			return nil
 		}
 		options := problem.DataOptions{Options: table.Options{Columns: columns, DropMissing: true}}
-		return must(must(problem.ReadDataset(filepath.Join(dir, "data", name), options)).Problem())
+		return harness.Must(harness.Must(problem.ReadDataset(filepath.Join(dir, "data", name), options)).Problem())
 	}
 }

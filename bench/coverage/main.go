@@ -21,6 +21,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/experiment"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/measure"
@@ -29,20 +30,13 @@ import (
 	"github.com/mcsgd/mcsgd/theory"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
 func main() {
 	log.SetFlags(0)
 	seeds := flag.Int("seeds", 100, "runs of each problem")
 	only := flag.String("only", "", "run the problems whose names match")
 	verbose := flag.Bool("v", false, "print each run")
 	flag.Parse()
-	wanted := must(regexp.Compile(*only))
+	wanted := harness.Must(regexp.Compile(*only))
 	fmt.Println("| problem | tolerance | intervals | cover α_a | median half-width | mean error | wrong verdicts | seconds a run |")
 	fmt.Println("|---|---|---|---|---|---|---|---|")
 	for _, c := range cases {
@@ -56,7 +50,7 @@ func main() {
 }
 
 func count(c testCase, p *problem.Problem, seeds int, verbose bool) {
-	exact := must(theory.New(p)).Thresholds().Asymptotic
+	exact := harness.Must(theory.New(p)).Thresholds().Asymptotic
 	config := experiment.Config{Tolerance: c.tolerance, Precision: c.precision, Typical: -1}.WithDefaults()
 	for _, factor := range []float64{0.95, 0.998, 1.002} {
 		config.Rates = append(config.Rates, factor*exact)
@@ -95,8 +89,8 @@ func count(c testCase, p *problem.Problem, seeds int, verbose bool) {
 func run(p *problem.Problem, config experiment.Config) (*experiment.Plan, *experiment.Result) {
 	const curveBlocks = 8
 	ctx := context.Background()
-	machine := experiment.Machine{Kernel: must(kernel.Resolve(kernel.Auto)), Workers: runtime.GOMAXPROCS(0), Memory: 8 << 30}
-	plan := must(experiment.NewPlan(ctx, p, config, machine))
+	machine := experiment.Machine{Kernel: harness.Must(kernel.Resolve(kernel.Auto)), Workers: runtime.GOMAXPROCS(0), Memory: 8 << 30}
+	plan := harness.Must(experiment.NewPlan(ctx, p, config, machine))
 	curves := &plan.Stages[plan.Find(experiment.Curves)]
 	curves.Blocks, curves.Groups, curves.Population = curveBlocks, curveBlocks, min(curves.Population, 256)
 	stages := plan.Runnable(p, config, machine.Kernel)

@@ -12,12 +12,11 @@ import (
 	"io"
 	"log"
 	"os"
-	"os/exec"
 	"runtime"
-	"slices"
 	"text/tabwriter"
 	"time"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/experiment"
 	"github.com/mcsgd/mcsgd/finitesum"
 	"github.com/mcsgd/mcsgd/kernel"
@@ -77,8 +76,6 @@ func stepsPerSecond(o *finitesum.Objective, algorithm finitesum.Algorithm) (floa
 	return float64(stage.Trials()*stage.Steps*len(stage.Rates)) / time.Since(start).Seconds(), err
 }
 
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
-
 // compare prints a row for each method. The programs take turns, so that a change in the machine's pace meets both.
 func compare(w io.Writer, p peer, s size, loss finitesum.Loss, repeats int) error {
 	inputs, err := problem.Power(s.dim, 1)
@@ -105,15 +102,15 @@ func compare(w io.Writer, p peer, s size, loss finitesum.Loss, repeats int) erro
 			}
 			theirs, gradients, scalars = append(theirs, a/1e6), append(gradients, b/1e6), append(scalars, c/1e6)
 		}
-		a, b, c := median(theirs), median(gradients), median(scalars)
+		a, b, c := harness.Median(theirs), harness.Median(gradients), harness.Median(scalars)
 		fmt.Fprintf(w, "%s\t%s\t%d\t%d\t%.3g\t%.3g\t%.1f\t%.3g\t%.1f\n", method, loss, s.rows, s.dim, a, b, b/a, c, c/a)
 	}
 	return nil
 }
 
 func run(dim, repeats int) error {
-	cmd := exec.Command(cmp.Or(os.Getenv("PYTHON"), "python3"), "-c", peerScript)
-	cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
+	cmd := harness.Script(peerScript)
+	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1")
 	tasks, errIn := cmd.StdinPipe()
 	speeds, errOut := cmd.StdoutPipe()
 	if err := cmp.Or(errIn, errOut, cmd.Start()); err != nil {

@@ -5,7 +5,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	_ "embed"
 	"errors"
 	"flag"
@@ -14,17 +13,16 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"text/tabwriter"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/problem"
 )
 
@@ -81,14 +79,12 @@ func measure(job func() error) (seconds, megabytes float64, err error) {
 		times = append(times, time.Since(start).Seconds())
 		runtime.ReadMemStats(&after)
 	}
-	slices.Sort(times)
-	return times[repeats/2], float64(after.TotalAlloc-before.TotalAlloc) / 1e6, nil
+	return harness.Median(times), float64(after.TotalAlloc-before.TotalAlloc) / 1e6, nil
 }
 
 // timePandas also checks that pandas read the same numbers.
 func timePandas(path string, values []float64) (seconds float64, err error) {
-	cmd := exec.Command(cmp.Or(os.Getenv("PYTHON"), "python3"), "-c", peerScript, path, strconv.Itoa(repeats))
-	cmd.Stderr = os.Stderr
+	cmd := harness.Script(peerScript, path, strconv.Itoa(repeats))
 	out, err := cmd.Output()
 	if err != nil {
 		return 0, fmt.Errorf("running pandas: %w", err)

@@ -14,12 +14,12 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/mcsgd/mcsgd/bench/internal/harness"
 	"github.com/mcsgd/mcsgd/problem"
 	"github.com/mcsgd/mcsgd/theory"
 )
@@ -88,7 +88,7 @@ func compare(values []float64, cols, repeats int) error {
 	}
 	fmt.Printf("Medians of %d runs on %d cores, from numbers in memory to α_a\n", repeats, runtime.GOMAXPROCS(0))
 	for i, job := range jobs {
-		t, base := median(runs[i]), median(runs[ours])
+		t, base := middleRun(runs[i]), middleRun(runs[ours])
 		fmt.Printf("%-28s α_a %.12f %7.3f s  ", job.name, t.alpha, t.seconds)
 		switch {
 		case i <= ours:
@@ -102,7 +102,8 @@ func compare(values []float64, cols, repeats int) error {
 	return nil
 }
 
-func median(runs []timing) timing {
+// middleRun is the run of median time, with its own memory and answer.
+func middleRun(runs []timing) timing {
 	slices.SortFunc(runs, func(a, b timing) int { return cmp.Compare(a.seconds, b.seconds) })
 	return runs[len(runs)/2]
 }
@@ -132,8 +133,7 @@ func native(build func() (*problem.Problem, error)) func() (timing, error) {
 
 func python(path string, cols int, method string) func() (timing, error) {
 	return func() (t timing, err error) {
-		cmd := exec.Command(cmp.Or(os.Getenv("PYTHON"), "python3"), "-c", script, path, strconv.Itoa(cols), method)
-		cmd.Stderr = os.Stderr
+		cmd := harness.Script(script, path, strconv.Itoa(cols), method)
 		out, err := cmd.Output()
 		if err == nil {
 			_, err = fmt.Sscan(string(out), &t.seconds, &t.alpha)
