@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
+
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 const (
@@ -110,7 +112,7 @@ func (s *solver) solve(gap float64) []float64 {
 	combine(s.trial, s.point[:free], s.basis)
 	values := slices.Clone(s.trial[:s.pencil.variables()])
 	// Where a singular solution exists, rounding can pass it for a definite one.
-	if !finite(values) || s.pencil.check(values, gap) != nil {
+	if !allFinite(values) || s.pencil.check(values, gap) != nil {
 		return nil
 	}
 	if s.factor(s.point[:free]) {
@@ -119,8 +121,8 @@ func (s *solver) solve(gap float64) []float64 {
 	return values
 }
 
-func finite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(x float64) bool { return !numeric.Finite(x) })
 }
 
 // factor takes the root of X at a point, and reports whether X ≻ 0.

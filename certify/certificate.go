@@ -82,7 +82,7 @@ func (c *Certificate) Verify() error {
 		return usage.Errorf("P_table must be a symmetric %d×%[1]d matrix", p.tables)
 	case len(c.Multipliers) != p.multipliers:
 		return usage.Errorf("there must be %d multipliers, not %d", p.multipliers, len(c.Multipliers))
-	case !finite(values):
+	case !allFinite(values):
 		return usage.Errorf("P, P_table and the multipliers must be finite")
 	}
 

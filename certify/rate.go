@@ -3,7 +3,8 @@ package certify
 import (
 	"errors"
 	"math"
-	"strconv"
+
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 // SmallestGap is the slowest rate looked for, as 1 − ρ².
@@ -33,7 +34,7 @@ func Rate(p Problem, lmi LMI) (*Certificate, error) {
 	low := SmallestGap
 	for _, candidate := range p.candidates(lmi) {
 		if c := (Certificate{Problem: &p, LMI: candidate}).maximised(low); c != nil {
-			best, low = c, rounded(c.Gap*clearGain, gapDigits)
+			best, low = c, numeric.Round(c.Gap*clearGain, gapDigits)
 		}
 	}
 	return found(best)
@@ -89,7 +90,7 @@ func (c Certificate) maximised(low float64) *Certificate {
 // is printed is what was proved.
 func bisect(low, high float64, digits int, passes func(float64) bool) float64 {
 	for {
-		middle := rounded(math.Sqrt(low)*math.Sqrt(high), digits)
+		middle := numeric.Round(math.Sqrt(low)*math.Sqrt(high), digits)
 		switch {
 		case middle <= low || middle >= high:
 			return low
@@ -99,12 +100,4 @@ func bisect(low, high float64, digits int, passes func(float64) bool) float64 {
 			high = middle
 		}
 	}
-}
-
-func rounded(x float64, digits int) float64 {
-	short, err := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits-1, 64), 64)
-	if err != nil { // rounded up past the largest float64
-		return x
-	}
-	return short
 }

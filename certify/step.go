@@ -2,6 +2,8 @@ package certify
 
 import (
 	"math"
+
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 const stepDigits = 6
@@ -30,7 +32,7 @@ func Tune(p Problem, lmi LMI) (Tuning, error) {
 
 	var best *Certificate
 	gapAt := func(alpha float64) float64 {
-		p.Alpha = rounded(alpha, stepDigits)
+		p.Alpha = numeric.Round(alpha, stepDigits)
 		c, err := Rate(p, lmi)
 		if err != nil {
 			return 0
@@ -61,14 +63,14 @@ func largestStep(p Problem, lmi LMI) float64 {
 	}
 	// Even gradient descent gains only about 2αm a step, and momentum 1/(1 − β) times that.
 	floor := SmallestGap * (1 - p.Momentum) / 8 / p.M
-	alpha := rounded(min(4/p.L, math.MaxFloat64), stepDigits)
+	alpha := numeric.Round(min(4/p.L, math.MaxFloat64), stepDigits)
 	for !certified(alpha) {
 		if alpha /= 2; alpha <= floor {
 			return 0
 		}
-		alpha = rounded(alpha, stepDigits)
+		alpha = numeric.Round(alpha, stepDigits)
 	}
-	for next := rounded(2*alpha, stepDigits); certified(next); next = rounded(2*alpha, stepDigits) {
+	for next := numeric.Round(2*alpha, stepDigits); certified(next); next = numeric.Round(2*alpha, stepDigits) {
 		alpha = next
 	}
 	return bisect(alpha, 2*alpha, stepDigits, certified)

@@ -10,6 +10,7 @@ import (
 	"github.com/mcsgd/mcsgd/certify"
 	"github.com/mcsgd/mcsgd/experiment"
 	"github.com/mcsgd/mcsgd/finitesum"
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 // FiniteSumSummary describes the method and the objective of a finite-sum run.
@@ -114,7 +115,7 @@ func writeFiniteSum(w io.Writer, s *Summary) {
 			fmt.Sprint(rate.Alpha), fmt.Sprintf("%.3g", rate.Alpha*f.L), cell("%+.4g", rate.Growth), cell("%.2g", rate.GrowthSE),
 			factor(float64(rate.Growth)), certified, fromLog(rate.LastLogSqError),
 		}
-		if floor := rate.Floor; floor != nil && isKnown(floor.Measured) {
+		if floor := rate.Floor; floor != nil && numeric.Finite(floor.Measured) {
 			cells = append(cells, cell("%.4g", floor.Measured)+" ± "+cell("%.1g", floor.SE))
 		} else if noisy {
 			cells = append(cells, "-")
@@ -134,7 +135,7 @@ func writeFiniteSum(w io.Writer, s *Summary) {
 
 // factor writes e^growth with three digits of its distance from 1.
 func factor(growth float64) string {
-	if !isKnown(Number(growth)) {
+	if !numeric.Finite(growth) {
 		return "-"
 	}
 	if math.Abs(growth) > 1 {
@@ -146,7 +147,7 @@ func factor(growth float64) string {
 
 // fromLog writes e^log, which may lie beyond float64.
 func fromLog(log Number) string {
-	if !isKnown(log) {
+	if !numeric.Finite(log) {
 		return "-"
 	}
 	if math.Abs(float64(log)) < 700 {

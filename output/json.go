@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"io"
 	"math"
+
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 // Number is a float64 that is null in JSON when it is not finite, and NaN when
@@ -13,7 +15,7 @@ type Number float64
 
 // MarshalJSON implements json.Marshaler.
 func (n Number) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+	if !numeric.Finite(n) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(n))

@@ -11,6 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 // WriteSummary prints a run for a person.
@@ -47,7 +49,7 @@ func writeLinear(out io.Writer, s *Summary) {
 }
 
 func writeRates(w io.Writer, s *Summary) {
-	hasTypical := slices.ContainsFunc(s.Rates, func(r RateSummary) bool { return isKnown(r.GrowthTypical) })
+	hasTypical := slices.ContainsFunc(s.Rates, func(r RateSummary) bool { return numeric.Finite(r.GrowthTypical) })
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	header := []string{"α", "growth", "± s.e.", "exact"}
 	if hasTypical {
@@ -70,10 +72,8 @@ func writeRates(w io.Writer, s *Summary) {
 	_ = table.Flush() // w keeps the error
 }
 
-func isKnown(n Number) bool { return !math.IsNaN(float64(n)) && !math.IsInf(float64(n), 0) }
-
 func cell(format string, n Number) string {
-	if !isKnown(n) {
+	if !numeric.Finite(n) {
 		return "-"
 	}
 	return fmt.Sprintf(format, float64(n))
@@ -81,7 +81,7 @@ func cell(format string, n Number) string {
 
 func writeThresholds(w io.Writer, s *Summary) {
 	m, exact := s.Measured, s.Theory.Asymptotic
-	if isKnown(m.Alpha) {
+	if numeric.Finite(m.Alpha) {
 		place := "inside"
 		if exact < m.Low || exact > m.High {
 			place = "outside"
@@ -92,7 +92,7 @@ func writeThresholds(w io.Writer, s *Summary) {
 	if s.Check == Disagrees {
 		fmt.Fprintln(w, "The measurement DISAGREES with the theory.")
 	}
-	if isKnown(m.AlmostSure) {
+	if numeric.Finite(m.AlmostSure) {
 		fmt.Fprintf(w, "A typical run grows only above α = %.4g ± %.1g: α_a is about the mean, which rare runs carry.\n",
 			m.AlmostSure, m.AlmostSureHigh-m.AlmostSure)
 	}
@@ -112,7 +112,7 @@ func writeRun(w io.Writer, s *Summary) {
 	if r.Kernel != "" {
 		fmt.Fprint(w, " on ", r.Kernel)
 	}
-	if isKnown(r.Seconds) {
+	if numeric.Finite(r.Seconds) {
 		fmt.Fprintf(w, "; %.1f s, %.3g G updates/s", r.Seconds, r.UpdatesPerSecond/1e9)
 	}
 	fmt.Fprintln(w)

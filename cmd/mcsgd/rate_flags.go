@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/problem"
 	"github.com/mcsgd/mcsgd/usage"
 )
@@ -144,10 +145,7 @@ func fromStepNotation(lo, step float64, last string) (grid string, ok bool) {
 }
 
 // defuzz turns 0.30000000000000004 into 0.3.
-func defuzz(v float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 13, 64), 64)
-	return rounded
-}
+func defuzz(v float64) float64 { return numeric.Round(v, 14) }
 
 // initFlag is the value of --init. Its zero value is problem.Isotropic.
 type initFlag struct{ given problem.Init }

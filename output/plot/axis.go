@@ -6,6 +6,8 @@ import (
 
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 // maxExponent is how far a log axis may go with values that a float64 holds.
@@ -31,8 +33,6 @@ type extent struct {
 	low, high float64
 }
 
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
-
 // place gives the coordinate of a value.
 func (a *axis) place(v float64) float64 {
 	if a.log {
@@ -45,7 +45,7 @@ func (a *axis) place(v float64) float64 {
 func (e *extent) cover(coordinates ...float64) {
 	for _, v := range coordinates {
 		switch {
-		case !finite(v):
+		case !numeric.Finite(v):
 		case !e.covered:
 			*e = extent{true, v, v}
 		case v < e.low:

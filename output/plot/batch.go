@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/output"
 )
 
@@ -45,7 +46,7 @@ func batchPanel(inputs []Input) ([]*panel, error) {
 	for _, in := range inputs {
 		exact[in.problem().Batch] = in.thresholds()
 		if in.Theory == nil {
-			if s := &in.Result.Summary; finite(float64(s.Measured.Alpha)) {
+			if s := &in.Result.Summary; numeric.Finite(s.Measured.Alpha) {
 				measured = append(measured, s)
 			}
 			continue

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/output"
 )
 
@@ -33,7 +34,7 @@ func counting(first, n int) []float64 {
 	return values
 }
 
-func known(values []float64) bool { return slices.ContainsFunc(values, finite) }
+func known(values []float64) bool { return slices.ContainsFunc(values, numeric.Finite) }
 
 // addLogs draws natural logs, and reports whether any is known.
 func (p *panel) addLogs(xs, logs []float64, l look) bool {

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 // panel is one pair of axes. Its marks are in the axes' coordinates, and later ones lie on top.
@@ -34,7 +36,7 @@ func (p *panel) addBand(xs, lows, highs []float64, fill color.Color) {
 // addUpright marks the values from and to of x, behind the curves, if they are known.
 func (p *panel) addUpright(label string, from, to float64, l look) {
 	from, to = p.x.place(from), p.x.place(to)
-	if finite(from) && finite(to) {
+	if numeric.Finite(from) && numeric.Finite(to) {
 		p.x.cover(from, to)
 		p.marks = slices.Insert(p.marks, 0, gonum.Plotter(upright{from, to, l}))
 		p.legend.add(label, l)

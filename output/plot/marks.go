@@ -7,6 +7,8 @@ import (
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/mcsgd/mcsgd/internal/numeric"
 )
 
 // look is how a series is drawn: any of a line, a fill and a marker at each point.
@@ -72,7 +74,7 @@ func trace(c draw.Canvas, p *gonum.Plot, xs, ys []float64) (stretches [][]vg.Poi
 	const grain = 0.4 // points
 	toX, toY := p.Transforms(&c)
 	reach := grain / float64(c.Size().X) * (p.X.Max - p.X.Min)
-	usable := func(i int) bool { return i < len(ys) && finite(xs[i]) && finite(ys[i]) }
+	usable := func(i int) bool { return i < len(ys) && numeric.Finite(xs[i]) && numeric.Finite(ys[i]) }
 	for i := 0; i < len(ys); i++ {
 		var points []vg.Point
 		kept := -1

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mcsgd/mcsgd/finitesum"
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/measure"
 	"github.com/mcsgd/mcsgd/output"
 )
@@ -133,7 +134,7 @@ func certifiedPanels(_ *figure, inputs []Input) ([]*panel, error) {
 		p.addCurve(xs, measured, l)
 		p.legend.add(in.methodName(), l)
 		proved, noisy = proved || known(certified), noisy || summary.FiniteSum.Method == finitesum.SGD
-		omitted = omitted || slices.ContainsFunc(measured, func(v float64) bool { return !finite(v) })
+		omitted = omitted || slices.ContainsFunc(measured, func(v float64) bool { return !numeric.Finite(v) })
 	}
 	p.legend.breakLine()
 	if proved {
