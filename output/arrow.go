@@ -91,3 +91,8 @@ func appendRows[T int64 | float64](column interface {
 		}
 	}
 }
+
+// columnOf returns the named column of a record. It panics if a damaged one lacks it.
+func columnOf(record arrow.Record, name string) arrow.Array {
+	return record.Column(record.Schema().FieldIndices(name)[0])
+}

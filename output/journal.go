@@ -112,11 +112,11 @@ func isCutHeader(path string) bool {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, longestHeader))
-	if err != nil || len(data) == longestHeader || !bytes.HasPrefix([]byte(streamMagic), data[:min(len(data), len(streamMagic))]) {
+	if err != nil || len(data) == longestHeader || !bytes.HasPrefix([]byte(arrowsafe.StreamMagic), data[:min(len(data), len(arrowsafe.StreamMagic))]) {
 		return false
 	}
 	for at := prefix; at < len(data); at += 8 { // messages are aligned
-		if bytes.HasPrefix(data[at:], []byte(streamMagic)) {
+		if bytes.HasPrefix(data[at:], []byte(arrowsafe.StreamMagic)) {
 			return false
 		}
 	}

@@ -15,14 +15,11 @@ import (
 
 // ReadResultFile reads a finished run. Any other file, and a damaged one, gives a usage error.
 func ReadResultFile(path string) (*Result, error) {
-	s, err := openStored(path)
+	s, err := openVerified(path)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
-	if err := s.verify(); err != nil {
-		return nil, err
-	}
 	if kind := s.kind(); kind != ResultKind {
 		cure := map[Kind]string{ShardKind: "join the shards with 'mcsgd merge' first", JournalKind: "let its run finish first"}[kind]
 		if cure == "" {
@@ -48,12 +45,11 @@ func (s *stored) readResult(r *Result) error {
 	r.Curves = make([]Curve, len(r.Summary.Rates))
 	rate := -1
 	err := s.Each(func(record arrow.Record) error {
-		column := func(name string) arrow.Array { return record.Column(record.Schema().FieldIndices(name)[0]) }
-		if column("step").(*array.Int64).Value(0) == 0 { // no record holds two rates
+		if columnOf(record, "step").(*array.Int64).Value(0) == 0 { // no record holds two rates
 			rate++
 		}
 		for name, values := range r.Curves[rate].stored() {
-			numbers := column(name).(*array.Float64)
+			numbers := columnOf(record, name).(*array.Float64)
 			for row, value := range numbers.Float64Values() {
 				if numbers.IsNull(row) {
 					value = math.NaN()

@@ -22,22 +22,19 @@ import (
 // Kind is what an Arrow file of this program holds.
 type Kind string
 
-// The kinds of file that a run leaves.
+// The kinds of file.
 const (
 	ResultKind  Kind = "result"
 	ShardKind   Kind = "shard"
 	JournalKind Kind = "journal"
+	TheoryKind  Kind = "theory"
 )
 
 // ErrDamaged marks a file that is cut off, or whose bytes are not as they were written.
 var ErrDamaged = errors.New("is damaged")
 
-const (
-	// blankChecksum stands in for a checksum while that is computed.
-	blankChecksum = "crc32:00000000"
-	fileMagic     = "ARROW1"
-	streamMagic   = "\xff\xff\xff\xff"
-)
+// blankChecksum stands in for a checksum while that is computed.
+const blankChecksum = "crc32:00000000"
 
 func checksumText(sum uint32) string { return fmt.Sprintf("crc32:%08x", sum) }
 
@@ -116,19 +113,32 @@ func openStored(path string) (*stored, error) {
 	return s, nil
 }
 
+// openVerified is openStored for a reader that needs the whole file to be sound.
+func openVerified(path string) (*stored, error) {
+	s, err := openStored(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.verify(); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
 func (s *stored) open() (err error) {
 	if s.size, err = s.file.Seek(0, io.SeekEnd); err != nil {
 		return err
 	}
-	head := make([]byte, min(s.size, int64(len(streamMagic))))
+	head := make([]byte, min(s.size, int64(len(arrowsafe.StreamMagic))))
 	if _, err := s.file.ReadAt(head, 0); err != nil {
 		return err
 	}
 	foreign := usage.Errorf("%s is not a file of mcsgd, or its label is damaged: name a result, a shard or a journal", s.file.Name())
 	switch {
-	case strings.HasPrefix(fileMagic, string(head)):
+	case strings.HasPrefix(arrowsafe.FileMagic, string(head)):
 		s.Reader, err = arrowsafe.OpenFile(s.file, s.size)
-	case strings.HasPrefix(streamMagic, string(head)):
+	case strings.HasPrefix(arrowsafe.StreamMagic, string(head)):
 		s.stream = true
 		s.Reader, err = arrowsafe.OpenStream(s.file, s.size)
 	default:

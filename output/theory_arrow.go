@@ -12,8 +12,6 @@ import (
 	"github.com/mcsgd/mcsgd/theory"
 )
 
-const theoryKind = "theory"
-
 // theoryFields are the columns of a theory file. It stacks three tables, named
 // in the first column, and each leaves the columns of the others null.
 func theoryFields() []arrow.Field {
@@ -74,7 +72,7 @@ func CheckTheoryFile(path string, p *problem.Problem, request theory.Request, fo
 	if err != nil {
 		return err
 	}
-	return checkReplaceable(path, theoryKind, string(config), force)
+	return checkReplaceable(path, TheoryKind, string(config), force)
 }
 
 // WriteTheoryFile puts a report in place as an Arrow file. It refuses what
@@ -88,5 +86,5 @@ func WriteTheoryFile(path string, r *theory.Report, force bool) error {
 	if err := errors.Join(configErr, summaryErr); err != nil {
 		return err
 	}
-	return writeTables(path, newSchema(theoryFields(), theoryKind, string(config), "summary", string(summary)), theoryTables(r), ipc.WithLZ4())
+	return writeTables(path, newSchema(theoryFields(), TheoryKind, string(config), "summary", string(summary)), theoryTables(r), ipc.WithLZ4())
 }

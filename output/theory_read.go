@@ -33,19 +33,13 @@ func NewTheory(r *theory.Report) *Theory {
 	return t
 }
 
-// TheoryKind is the kind of file that WriteTheoryFile writes.
-const TheoryKind Kind = theoryKind
-
 // ReadTheoryFile reads what WriteTheoryFile wrote. Any other file, and a damaged one, gives a usage error.
 func ReadTheoryFile(path string) (*Theory, error) {
-	s, err := openStored(path)
+	s, err := openVerified(path)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
-	if err := s.verify(); err != nil {
-		return nil, err
-	}
 	if s.kind() != TheoryKind {
 		return nil, usage.Errorf("%s is a %.20s file: name one that 'mcsgd theory --out' wrote", path, s.kind())
 	}
@@ -70,9 +64,8 @@ func (s *stored) readTheory(t *Theory) error {
 
 // appendRows skips the table of batch sizes, which the summary repeats.
 func (t *Theory) appendRows(record arrow.Record, rates map[float64]int) error {
-	column := func(name string) arrow.Array { return record.Column(record.Schema().FieldIndices(name)[0]) }
 	numbers := func(name string) func(row int) float64 {
-		values := column(name).(*array.Float64)
+		values := columnOf(record, name).(*array.Float64)
 		return func(row int) float64 {
 			if values.IsNull(row) {
 				return math.NaN()
@@ -80,7 +73,7 @@ func (t *Theory) appendRows(record arrow.Record, rates map[float64]int) error {
 			return values.Value(row)
 		}
 	}
-	tables, steps, indices := column("table").(*array.String), column("step").(*array.Int64), column("index").(*array.Int64)
+	tables, steps, indices := columnOf(record, "table").(*array.String), columnOf(record, "step").(*array.Int64), columnOf(record, "index").(*array.Int64)
 	alpha, logError, loss := numbers("alpha"), numbers("log_theory_sq_error"), numbers("theory_loss")
 	eigenvalue, share := numbers("eigenvalue"), numbers("share")
 	for row := range int(record.NumRows()) {

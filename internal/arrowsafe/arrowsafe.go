@@ -16,6 +16,12 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 )
 
+// The first bytes of a file, and of each message of a stream.
+const (
+	FileMagic   = "ARROW1"
+	StreamMagic = "\xff\xff\xff\xff"
+)
+
 var (
 	// ErrTruncated means that the input stops before its footer or end marker.
 	// A stream that is still being written ends this way.
@@ -196,18 +202,17 @@ func (in input) metadata(offset int64) (meta []byte, body int64, err error) {
 
 // checkFile checks the footer and every message that it points to.
 func (in input) checkFile() error {
-	const magic = "ARROW1"
-	const tailSize = 4 + int64(len(magic))
-	if head, err := in.read(0, min(in.size, int64(len(magic)))); err != nil {
+	const tailSize = 4 + int64(len(FileMagic))
+	if head, err := in.read(0, min(in.size, int64(len(FileMagic)))); err != nil {
 		return err
-	} else if string(head) != magic[:len(head)] {
+	} else if string(head) != FileMagic[:len(head)] {
 		return fmt.Errorf("%w (this is not an Arrow IPC file)", ErrDamaged)
 	}
 	tail, err := in.read(max(in.size-tailSize, 8), tailSize)
 	if err != nil {
 		return err
 	}
-	if string(tail[4:]) != magic {
+	if string(tail[4:]) != FileMagic {
 		return ErrTruncated
 	}
 	length := int64(binary.LittleEndian.Uint32(tail))

@@ -12,13 +12,15 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/mcsgd/mcsgd/internal/arrowsafe"
 )
 
 // The first bytes of the binary formats.
 const (
 	npyMagic         = "\x93NUMPY"
-	arrowFileMagic   = "ARROW1\x00\x00"
-	arrowStreamMagic = "\xff\xff\xff\xff"
+	arrowFileMagic   = arrowsafe.FileMagic + "\x00\x00"
+	arrowStreamMagic = arrowsafe.StreamMagic
 )
 
 // otherFormats are files that people bring, and that have no reader here.
