@@ -78,21 +78,21 @@ func discard(draft *os.File) {
 	_ = os.Remove(draft.Name())
 }
 
-// PositionWriter lets Arrow's file writer, which seeks only to learn where it
+// positionWriter lets Arrow's file writer, which seeks only to learn where it
 // is, write to the stream that WriteAtomic gives.
-type PositionWriter struct {
+type positionWriter struct {
 	Writer   io.Writer
 	position int64
 }
 
-func (w *PositionWriter) Write(data []byte) (int, error) {
+func (w *positionWriter) Write(data []byte) (int, error) {
 	n, err := w.Writer.Write(data)
 	w.position += int64(n)
 	return n, err
 }
 
 // Seek reports the position, and refuses to move.
-func (w *PositionWriter) Seek(offset int64, whence int) (int64, error) {
+func (w *positionWriter) Seek(offset int64, whence int) (int64, error) {
 	if offset != 0 || whence != io.SeekCurrent {
 		return w.position, errors.ErrUnsupported
 	}

@@ -46,7 +46,7 @@ type Journal struct {
 	lock    sync.Mutex
 	file    *os.File
 	buffer  *bufio.Writer
-	out     PositionWriter
+	out     positionWriter
 	stream  *ipc.Writer
 	records map[recordKey]extent // the last of each group
 	// header and live are the bytes of the header, and of that and the records.
@@ -245,7 +245,7 @@ func (j *Journal) compact() error {
 		return err
 	}
 	defer discard(draft)
-	copier, moved := &PositionWriter{Writer: draft}, make(map[recordKey]extent, len(j.records))
+	copier, moved := &positionWriter{Writer: draft}, make(map[recordKey]extent, len(j.records))
 	buffer := make([]byte, 1<<16)
 	keep := func(place extent) error {
 		_, err := io.CopyBuffer(copier, io.NewSectionReader(j.file, place.offset, place.size), buffer)

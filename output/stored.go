@@ -57,7 +57,7 @@ func sealed(schema *arrow.Schema, encode func(io.Writer, *arrow.Schema) error) (
 // writeSealed puts an Arrow file in place. It calls fill twice.
 func writeSealed(path string, schema *arrow.Schema, fill func(*ipc.FileWriter, *arrow.Schema) error, options ...ipc.Option) error {
 	encode := func(w io.Writer, schema *arrow.Schema) error {
-		file, err := ipc.NewFileWriter(&PositionWriter{Writer: w}, append(options, ipc.WithSchema(schema))...)
+		file, err := ipc.NewFileWriter(&positionWriter{Writer: w}, append(options, ipc.WithSchema(schema))...)
 		if err != nil {
 			return err
 		}

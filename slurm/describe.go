@@ -14,7 +14,7 @@ func (s *Submission) Commands() string {
 	}
 	text := "mkdir -p " + quote(s.Folder) + "\n"
 	if s.Array != nil {
-		text += fmt.Sprintf("%s\n# %s is the number that sbatch gives the array.\n", s.Array, ArrayPlaceholder)
+		text += fmt.Sprintf("%s\n# %s is the number that sbatch gives the array.\n", s.Array, arrayPlaceholder)
 	}
 	return text + s.Merge.String()
 }

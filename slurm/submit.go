@@ -20,8 +20,8 @@ import (
 	"github.com/mcsgd/mcsgd/usage"
 )
 
-// ArrayPlaceholder stands for the array's job number before it has one.
-const ArrayPlaceholder = "ARRAY_JOB_ID"
+// arrayPlaceholder stands for the array's job number before it has one.
+const arrayPlaceholder = "ARRAY_JOB_ID"
 
 // Submission is what a run still needs, and after Submit the jobs that do it.
 type Submission struct {
@@ -96,7 +96,7 @@ func Review(r *Run) (*Submission, error) {
 		s.Array = &array
 	}
 	if s.Array != nil || s.ledger.Merge == "" {
-		s.planMerge(ArrayPlaceholder)
+		s.planMerge(arrayPlaceholder)
 	}
 	return s, nil
 }

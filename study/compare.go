@@ -15,7 +15,7 @@ type number = output.Number
 var unknown = number(math.NaN())
 
 // compare sets a measurement beside the theory.
-func compare(id output.Identity, plan *experiment.Plan, name kernel.Name, measured *experiment.Result, exact Exact) *output.Result {
+func compare(id output.Identity, plan *experiment.Plan, name kernel.Name, measured *experiment.Result, exact exactValues) *output.Result {
 	curves := plan.Stages[plan.Find(experiment.Curves)]
 	result := &output.Result{Plan: plan, Summary: output.Summary{
 		Config:   id,
@@ -38,7 +38,7 @@ func compare(id output.Identity, plan *experiment.Plan, name kernel.Name, measur
 	return result
 }
 
-func compareRate(rate experiment.RateResult, exact ExactRate, noisy bool) (output.RateSummary, output.Curve) {
+func compareRate(rate experiment.RateResult, exact exactRate, noisy bool) (output.RateSummary, output.Curve) {
 	summary := output.RateSummary{
 		Alpha: rate.Alpha, Growth: number(rate.Growth.Value), GrowthSE: number(rate.Growth.SE),
 		GrowthTheory: number(exact.Growth), GrowthLimit: number(exact.GrowthLimit),

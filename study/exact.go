@@ -13,28 +13,32 @@ import (
 	"github.com/mcsgd/mcsgd/theory"
 )
 
-// Exact is all that a result takes from the theory.
-type Exact struct {
+// exactValues is all that a result takes from the theory.
+type exactValues struct {
 	theory.Thresholds
-	Rates []ExactRate
+	Rates []exactRate
 }
 
-// ExactRate is the theory of one rate. What would take too long is nil or NaN.
-type ExactRate struct {
+// exactRate is the theory of one rate. What would take too long is nil or NaN.
+type exactRate struct {
 	LogSqError, LogLoss []float64
 	// Growth and LateMean are over the measured window, and GrowthLimit and Floor their long-run values.
 	Growth, GrowthLimit, LateMean, Floor float64
 }
 
-func newExact(model *theory.Model, config experiment.Config, steps int) Exact {
-	exact := Exact{model.Thresholds(), make([]ExactRate, len(config.Rates))}
+func unknownRate() exactRate {
+	return exactRate{Growth: math.NaN(), GrowthLimit: math.NaN(), LateMean: math.NaN(), Floor: math.NaN()}
+}
+
+func newExact(model *theory.Model, config experiment.Config, steps int) exactValues {
+	exact := exactValues{model.Thresholds(), make([]exactRate, len(config.Rates))}
 	from, to := measure.Window(steps)
 	var work errgroup.Group
 	work.SetLimit(runtime.GOMAXPROCS(0))
 	for i, alpha := range config.Rates {
 		work.Go(func() error {
 			// The only failure left, for a valid configuration, is theory.ErrTooCostly.
-			rate := ExactRate{Growth: math.NaN(), GrowthLimit: math.NaN(), LateMean: math.NaN(), Floor: math.NaN()}
+			rate := unknownRate()
 			if curve, err := model.Curve(alpha, config.Init, steps); err == nil {
 				rate.LogSqError, rate.LogLoss = curve.LogSqError, curve.LogLoss
 				rate.Growth = stat.Mean(curve.NoiseFree.Growth[from:to], nil)

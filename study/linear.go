@@ -79,7 +79,7 @@ func concludeLinear(part *output.Part, id output.Identity, partial bool) (*outpu
 		return nil, errBadHeader
 	}
 	curves := plan.Stages[plan.Find(experiment.Curves)]
-	exact := Exact{Thresholds: theory.Thresholds{
+	exact := exactValues{Thresholds: theory.Thresholds{
 		GD: float64(known.Theory.GD), Monotone: float64(known.Theory.Monotone), Asymptotic: float64(known.Theory.Asymptotic),
 	}}
 	if exact.Rates, err = unflatten(part.Theory, len(curves.Rates)); err != nil {
@@ -120,7 +120,7 @@ func unmeasured(curves experiment.Stage) *experiment.Result {
 const exactScalars = 5
 
 // flatten lays the theory out for a journal or a shard.
-func flatten(rates []ExactRate) (values []float64) {
+func flatten(rates []exactRate) (values []float64) {
 	for _, r := range rates {
 		values = append(values, float64(len(r.LogSqError)), r.Growth, r.GrowthLimit, r.LateMean, r.Floor)
 		values = append(append(values, r.LogSqError...), r.LogLoss...)
@@ -129,16 +129,16 @@ func flatten(rates []ExactRate) (values []float64) {
 }
 
 // unflatten undoes flatten. Without values, the theory is unknown.
-func unflatten(values []float64, count int) ([]ExactRate, error) {
+func unflatten(values []float64, count int) ([]exactRate, error) {
 	if values == nil {
-		return slices.Repeat([]ExactRate{{Growth: math.NaN(), GrowthLimit: math.NaN(), LateMean: math.NaN(), Floor: math.NaN()}}, count), nil
+		return slices.Repeat([]exactRate{unknownRate()}, count), nil
 	}
-	rates := make([]ExactRate, count)
+	rates := make([]exactRate, count)
 	for i := range rates {
 		if len(values) < exactScalars || !(values[0] >= 0 && exactScalars+2*values[0] <= float64(len(values))) {
 			return nil, fmt.Errorf("it lacks the theory of %d rates", count-i)
 		}
-		rates[i] = ExactRate{Growth: values[1], GrowthLimit: values[2], LateMean: values[3], Floor: values[4]}
+		rates[i] = exactRate{Growth: values[1], GrowthLimit: values[2], LateMean: values[3], Floor: values[4]}
 		steps := int(values[0])
 		if values = values[exactScalars:]; steps > 0 {
 			rates[i].LogSqError, rates[i].LogLoss, values = values[:steps], values[steps:2*steps], values[2*steps:]
