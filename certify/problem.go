@@ -3,7 +3,8 @@ package certify
 import (
 	"math"
 	"slices"
-	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/mcsgd/mcsgd/usage"
 )
@@ -146,6 +147,5 @@ func choices[T ~string](names []T) string {
 	for _, name := range names {
 		words = append(words, string(name))
 	}
-	last := len(words) - 1
-	return strings.Join(words[:last], ", ") + " or " + words[last]
+	return english.WordSeries(words, "or")
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/mcsgd/mcsgd/output"
 	"github.com/mcsgd/mcsgd/runner"
 	"github.com/mcsgd/mcsgd/usage"
@@ -162,7 +164,7 @@ func choose(byIndex [][]candidate, faults *faults) (shards []candidate) {
 		}
 	}
 	if missing != nil {
-		noun := map[bool]string{true: "shard", false: "shards"}[len(missing) == 1]
+		noun := english.PluralWord(len(missing), "shard", "")
 		faults.add("missing", fmt.Sprintf("%s %s of %d", noun, runner.Ranges(missing), len(byIndex)))
 	}
 	return shards

@@ -25,9 +25,7 @@ func (e statusError) Error() string { return e.message }
 func main() {
 	root := simulateCommand()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return usage.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(seeHelp)
 	for _, build := range subcommands {
 		root.AddCommand(build())
 	}
@@ -57,11 +55,16 @@ func exitStatus(err error) int {
 	}
 }
 
+// seeHelp turns cobra's complaint about a command line into a usage error.
+func seeHelp(cmd *cobra.Command, err error) error {
+	return usage.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+}
+
 // asUsage makes a cobra argument check fail with exit status 2.
 func asUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := check(cmd, args); err != nil {
-			return usage.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+			return seeHelp(cmd, err)
 		}
 		return nil
 	}

@@ -11,15 +11,13 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mcsgd/mcsgd/experiment"
 	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/problem"
 	"github.com/mcsgd/mcsgd/usage"
 )
 
-const (
-	defaultGridCount = 9
-	maxRates         = 256
-)
+const defaultGridCount = 9
 
 // rateFlags are the flags that choose learning rates.
 type rateFlags struct {
@@ -82,8 +80,8 @@ func parseRateList(text string) ([]float64, error) {
 	}
 	slices.Sort(rates)
 	rates = slices.Compact(rates)
-	if len(rates) < 1 || len(rates) > maxRates {
-		return nil, fmt.Errorf("the list has %d rates: give 1 to %d", len(rates), maxRates)
+	if len(rates) < 1 || len(rates) > experiment.MaxRates {
+		return nil, fmt.Errorf("the list has %d rates: give 1 to %d", len(rates), experiment.MaxRates)
 	}
 	return rates, nil
 }
@@ -102,7 +100,7 @@ func parseGrid(text string) ([]float64, error) {
 	}
 	n := count(defaultGridCount)
 	if len(parts) == 3 {
-		counted := n.Set(parts[2]) == nil && n >= 2 && n <= maxRates
+		counted := n.Set(parts[2]) == nil && n >= 2 && n <= experiment.MaxRates
 		grid, stepped := fromStepNotation(lo, hi, parts[2])
 		switch {
 		case stepped && counted && hi < lo:
@@ -110,7 +108,7 @@ func parseGrid(text string) ([]float64, error) {
 		case stepped && (!counted || hi == lo):
 			return nil, fmt.Errorf("the form is LO:HI:COUNT, not LO:STEP:HI: write %s", grid)
 		case !counted:
-			return nil, fmt.Errorf("the form is LO:HI:COUNT: give a whole COUNT from 2 to %d", maxRates)
+			return nil, fmt.Errorf("the form is LO:HI:COUNT: give a whole COUNT from 2 to %d", experiment.MaxRates)
 		}
 	}
 	if lo > hi {
@@ -134,7 +132,7 @@ func parseGrid(text string) ([]float64, error) {
 func fromStepNotation(lo, step float64, last string) (grid string, ok bool) {
 	hi, err := parseRate(last)
 	steps := math.Floor((hi-lo)/step + 1e-9)
-	if err != nil || steps < 1 || steps >= maxRates {
+	if err != nil || steps < 1 || steps >= experiment.MaxRates {
 		return "", false
 	}
 	// A whole number that the steps do not land on is a count.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 var errNoNumbers = errors.New("there are no rows of numbers: give a table in CSV, TSV, whitespace, LIBSVM, .npy or Arrow form")
@@ -41,10 +43,7 @@ func excerpt(text string) string {
 }
 
 func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%d %s", n, english.PluralWord(n, noun, ""))
 }
 
 // listNames lists names, with the middle of a long list left out.
