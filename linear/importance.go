@@ -13,7 +13,7 @@ import (
 
 // horizon is how many steps ahead the resampling looks. Much more lets slow mass
 // crowd out the trials whose fast coordinates carry the changes: at 320 steps the
-// threshold of a steep spectrum had seven times the variance.
+// threshold of a steep spectrum has seven times the variance.
 const horizon = 28
 
 // formWeights returns the w of the form Σ w_i η_i² by which trials are resampled,
