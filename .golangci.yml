@@ -12,6 +12,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # avo is meant to be dot-imported, so that a generator reads as assembly.
+      - path: (^|/)_gen/
+        linters: [revive]
+        text: dot-imports
 formatters:
   enable:
     - gofmt

@@ -18,9 +18,11 @@ const (
 	NoiseFree Role = "noise-free"
 	// Threshold probes rates close to the crossing, from an isotropic start without noise.
 	Threshold Role = "threshold"
-	// The rest are the same three for the typical run.
+	// TypicalRuns is Curves for the typical run.
+	TypicalRuns Role = "typical"
+	// TypicalNoiseFree is NoiseFree for the typical run.
 	TypicalNoiseFree Role = "typical-noise-free"
-	TypicalRuns      Role = "typical"
+	// TypicalThreshold is Threshold for the typical run.
 	TypicalThreshold Role = "typical-threshold"
 )
 

@@ -54,7 +54,8 @@ func (b *block) overwrite(dead, parent *trial) {
 	copy(b.stateOf(dead), b.stateOf(parent))
 	at, next, live := dead.at, dead.next, dead.live[:0] // a copy must not share its parent's draw
 	*dead = *parent
-	dead.at, dead.next, dead.live = at, next, append(live, parent.live...)
+	dead.at, dead.next, dead.live = at, next, live
+	dead.live = append(dead.live, parent.live...)
 }
 
 func (b *block) sqError(t *trial) float64 { return floats.Dot(b.x(t), b.x(t)) }

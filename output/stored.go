@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
@@ -135,10 +134,12 @@ func (s *stored) open() (err error) {
 		return err
 	}
 	foreign := usage.Errorf("%s is not a file of mcsgd, or its label is damaged: name a result, a shard or a journal", s.file.Name())
+	// A file that is cut off within its magic is damaged, not foreign.
+	opensAs := func(magic string) bool { return string(head) == magic[:len(head)] }
 	switch {
-	case strings.HasPrefix(arrowsafe.FileMagic, string(head)):
+	case opensAs(arrowsafe.FileMagic):
 		s.Reader, err = arrowsafe.OpenFile(s.file, s.size)
-	case strings.HasPrefix(arrowsafe.StreamMagic, string(head)):
+	case opensAs(arrowsafe.StreamMagic):
 		s.stream = true
 		s.Reader, err = arrowsafe.OpenStream(s.file, s.size)
 	default:
