@@ -126,13 +126,17 @@ func notes(s *output.Summary, plan *experiment.Plan, measured *experiment.Result
 		note("At α = %s the growth in this window is a transient; the verdict is for the long run, which more --steps would show.", rates)
 	}
 	if rates := listRates(measured, func(r experiment.RateResult) bool { return !r.Growth.Steady }); rates != "" {
-		cure := fmt.Sprintf("--trials %d", max(plan.SteadyTrials, 4*s.Run.Trials))
-		if s.Config.Estimator == experiment.Plain {
-			cure = "--estimator population"
-		}
-		note("At α = %s the mean rests on too few trials, so its curve is likely too low. Use %s.", rates, cure)
+		note("At α = %s the mean rests on too few trials, so its curve is likely too low. Use %s.", rates, steadyingCure(s, plan.SteadyTrials))
 	}
 	return notes
+}
+
+// steadyingCure names the flag that helps a mean which rests on too few trials.
+func steadyingCure(s *output.Summary, leastTrials int) string {
+	if s.Config.Estimator == experiment.Plain {
+		return "--estimator population"
+	}
+	return fmt.Sprintf("--trials %d", max(leastTrials, 4*s.Run.Trials))
 }
 
 // listRates names the rates that meet a condition, or the first of many.

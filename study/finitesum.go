@@ -149,10 +149,7 @@ func finiteSumNotes(s *output.Summary, plan *experiment.Plan, measured []experim
 	doubted := func(doubt experiment.Doubt) func(experiment.FiniteSumRate) bool {
 		return func(rate experiment.FiniteSumRate) bool { return rate.Doubt == doubt }
 	}
-	cure := fmt.Sprintf("--trials %d", max(4*s.Run.Trials, 128))
-	if s.Config.Estimator == experiment.Plain {
-		cure = "--estimator population"
-	}
+	cure := steadyingCure(s, 128)
 	levelling := "Use more --steps, or --standardize if L/m is huge."
 	if s.Config.FiniteSum.Loss == finitesum.Logistic {
 		levelling = "Too large a rate does that on the logistic loss; a small one needs more --steps."
