@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcsgd/mcsgd/finitesum"
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/problem"
@@ -92,7 +93,7 @@ func (c Config) ForFiniteSum(o *finitesum.Objective) (Config, error) {
 			factors = []float64{0.25, 0.5, 1, 1.5, 1.9, 2.1, 4}
 		}
 		for _, factor := range factors {
-			c.Rates = append(c.Rates, rounded(factor*f.Method.UsualStep(o), 3))
+			c.Rates = append(c.Rates, numeric.Round(factor*f.Method.UsualStep(o), 3))
 		}
 	}
 	if len(c.Rates) < 1 || len(c.Rates) > MaxRates || !slices.IsSorted(c.Rates) || !(c.Rates[0] > 0) {
@@ -132,7 +133,7 @@ func NewFiniteSumPlan(o *finitesum.Objective, config Config, machine Machine) (*
 			for _, jump := range o.Jumps(alpha) {
 				unseen += max(jump-1-float64(curves.Population), 0) / float64(p.rows)
 			}
-			plan.FiniteSum.Unseen[i] = rounded(math.Log1p(unseen), 2)
+			plan.FiniteSum.Unseen[i] = numeric.Round(math.Log1p(unseen), 2)
 		}
 	}
 	if need := int64(curves.Population) * p.FiniteSum.TrialBytes(o); need > machine.Memory && p.FiniteSum.StoresVectors(o) {
@@ -158,7 +159,7 @@ func (p finiteSumPlanner) length() (steps, stride int) {
 		}
 		slowest := 3 / (p.method.UsualStep(p.objective) * p.objective.Convexity)
 		affordable := finiteSumBudget / (4 * fewestTrials * p.FiniteSum.stepCost(p.objective) * float64(len(p.Rates)))
-		stride = roundedUp(rounded(max(least, min(slowest, most, affordable))/defaultSteps, 4))
+		stride = roundedUp(numeric.Round(max(least, min(slowest, most, affordable))/defaultSteps, 4))
 		return defaultSteps * stride, stride
 	}
 	if steps <= everyStep {

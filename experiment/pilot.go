@@ -3,9 +3,11 @@ package experiment
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/measure"
@@ -30,13 +32,14 @@ type pilot struct {
 	problem *problem.Problem // without its noise
 	machine Machine
 	rounds  uint64
+	rows    linear.RowCache
 }
 
 // run runs one round, with a group for each block.
 func (p *pilot) run(design linear.Design, blocks int) (measure.Sample, error) {
 	p.rounds++
 	stages := []runner.Stage{runnable(linear.Spec{
-		Design: design, Problem: p.problem, Init: problem.Isotropic, Precision: linear.F64,
+		Design: design, Problem: p.problem, RowCache: &p.rows, Init: problem.Isotropic, Precision: linear.F64,
 		Kernel: p.machine.Kernel, Portable: true, Seed: p.Seed, Stage: firstPilotStream + p.rounds,
 	}, blocks, blocks)}
 	sample := measure.Sample{Population: design.Population, Stride: design.Stride}
@@ -58,11 +61,11 @@ func probe(centre, spread float64, rates, steps, population, interval int) linea
 		Mode: linear.Resampled, Rates: make([]float64, rates), Steps: steps, Stride: steps / probeRecords,
 		Population: population, Interval: interval,
 	}
-	centre, reach := rounded(centre, 6), rounded(centre*spread, 2)
+	centre, reach := numeric.Round(centre, 6), numeric.Round(centre*spread, 2)
 	for i := range design.Rates {
 		design.Rates[i] = centre
 	}
-	design.Rates[0], design.Rates[rates-1] = rounded(centre-reach, 8), rounded(centre+reach, 8)
+	design.Rates[0], design.Rates[rates-1] = numeric.Round(centre-reach, 8), numeric.Round(centre+reach, 8)
 	return design
 }
 
@@ -119,7 +122,12 @@ func bracketOf(c measure.Crossing) Bracket {
 	if math.IsNaN(margin) {
 		margin = c.Value
 	}
-	return Bracket{rounded(max(c.Value-margin, 0), 5), rounded(c.Value, 5), rounded(c.Value+margin, 5)}
+	return Bracket{numeric.Round(max(c.Value-margin, 0), 5), numeric.Round(c.Value, 5), numeric.Round(c.Value+margin, 5)}
+}
+
+// unknownBracket is all that can be said when no crossing was found.
+func (p *pilot) unknownBracket() Bracket {
+	return Bracket{Low: numeric.Round(surelyStable(p.problem), 5)}
 }
 
 func (p *pilot) misses(b Bracket) bool {
@@ -137,13 +145,13 @@ type shape struct {
 // shortestInterval is the fewest steps that fill a tile of the kernels.
 func (p *pilot) shortestInterval() int { return max(kernel.TileRows/p.problem.Batch, 1) }
 
-// measureShape picks the longest interval over which the weights at a rate stay
+// measureShape picks the longest interval over which the weights at all the rates stay
 // even enough: their log-variance is at most evenEnough.
-func (p *pilot) measureShape(alpha, evenEnough float64) (shape, error) {
+func (p *pilot) measureShape(evenEnough float64, rates ...float64) (shape, error) {
 	const blocks, longest = 8, 64
 	design := linear.Design{
-		Mode: linear.Roughness, Rates: []float64{alpha}, Steps: 32, Stride: 1,
-		Population: p.smallPopulation(alpha), Interval: p.shortestInterval(),
+		Mode: linear.Roughness, Rates: rates, Steps: 32, Stride: 1,
+		Population: p.smallPopulation(rates[len(rates)-1]), Interval: p.shortestInterval(),
 	}
 	sample, err := p.run(design, blocks)
 	if err != nil {
@@ -153,12 +161,12 @@ func (p *pilot) measureShape(alpha, evenEnough float64) (shape, error) {
 	for _, group := range sample.Groups {
 		total.Merge(group)
 	}
-	perStep := math.Log1p(total.Values[0]/blocks) / float64(design.Interval)
+	perStep := math.Log1p(slices.Max(total.Values)/blocks) / float64(design.Interval)
 	interval := design.Interval
 	for interval < longest && perStep*float64(2*interval) <= evenEnough {
 		interval *= 2
 	}
-	return shape{interval, rounded(math.Expm1(perStep*float64(interval))/float64(interval), 2)}, nil
+	return shape{interval, numeric.Round(math.Expm1(perStep*float64(interval))/float64(interval), 2)}, nil
 }
 
 // steadyVariance is the most that the log of a block's scale should vary.

@@ -1,6 +1,8 @@
 package experiment
 
 import (
+	"slices"
+
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/problem"
@@ -84,12 +86,7 @@ const (
 
 // Find returns the index of the stage with a role, or −1.
 func (p *Plan) Find(role Role) int {
-	for i, stage := range p.Stages {
-		if stage.Role == role {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(p.Stages, func(s Stage) bool { return s.Role == role })
 }
 
 // Machine is what a run may use. No result depends on Workers or Memory.
@@ -103,11 +100,13 @@ type Machine struct {
 
 // Fit returns how many workers can run the stages in the machine's memory.
 func (m Machine) Fit(stages []runner.Stage) (workers int, err error) {
-	var tallies, worker int64
+	var tallies, shared, worker int64
 	for _, stage := range stages {
 		tallies += int64(stage.Groups) * stage.Shape.Bytes()
+		shared = max(shared, stage.SharedMemory)
 		worker = max(worker, stage.Memory+2*stage.Shape.Bytes())
 	}
+	tallies += shared
 	if need := tallies + worker; need > m.Memory {
 		return 0, usage.Errorf("this run needs %d MB of memory and has %d MB: use fewer rates or --steps, a smaller --dim, --estimator plain, or a larger --memory",
 			need>>20+1, m.Memory>>20)
@@ -117,10 +116,10 @@ func (m Machine) Fit(stages []runner.Stage) (workers int, err error) {
 
 // Runnable returns the plan's stages for the runner.
 func (p *Plan) Runnable(target *problem.Problem, config Config, name kernel.Name) []runner.Stage {
-	stages := make([]runner.Stage, len(p.Stages))
+	stages, rows := make([]runner.Stage, len(p.Stages)), new(linear.RowCache)
 	for i, stage := range p.Stages {
 		spec := linear.Spec{
-			Design: stage.Design, Problem: target, Init: config.Init,
+			Design: stage.Design, Problem: target, RowCache: rows, Init: config.Init,
 			Precision: config.Precision, Kernel: name, Seed: config.Seed, Stage: stage.Role.stream(),
 		}
 		if stage.Role != Curves && stage.Role != TypicalRuns {
@@ -138,7 +137,7 @@ func (p *Plan) Runnable(target *problem.Problem, config Config, name kernel.Name
 }
 
 func runnable(spec linear.Spec, blocks, groups int) runner.Stage {
-	return runner.Stage{Shape: spec.Shape(), Blocks: blocks, Groups: groups, NewSimulator: linear.Prepare(spec), Memory: spec.Memory()}
+	return runner.Stage{Shape: spec.Shape(), Blocks: blocks, Groups: groups, NewSimulator: linear.Prepare(spec), Memory: spec.Memory(), SharedMemory: spec.SharedMemory()}
 }
 
 func withoutNoise(p *problem.Problem) *problem.Problem {

@@ -3,6 +3,7 @@ package experiment
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/problem"
@@ -35,7 +36,7 @@ func NewPlan(ctx context.Context, target *problem.Problem, config Config, machin
 			steps = roundedUp(settlingSteps(p.problem, plan.Pilot.Guess))
 		}
 	} else {
-		plan.Pilot, plan.Unprobed = Bracket{Low: rounded(surelyStable(p.problem), 5)}, TooSlow
+		plan.Pilot, plan.Unprobed = p.unknownBracket(), TooSlow
 	}
 	if p.Steps == 0 {
 		steps = min(max(steps, defaultSteps), p.mostSteps()/16)
@@ -64,7 +65,7 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 	steady := 1.0
 	// Where not even a few trials of every rate fit in a block, they stay independent.
 	if p.Estimator == Population && p.fitPopulation(4, len(p.Rates)) >= 4 {
-		shape, err := p.measureShape(p.topRate(), evenCurves)
+		shape, err := p.measureShape(evenCurves, slices.Compact([]float64{p.Rates[0], p.topRate()})...)
 		if err != nil {
 			return Stage{}, err
 		}

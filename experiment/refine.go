@@ -3,6 +3,7 @@ package experiment
 import (
 	"math"
 
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/measure"
 )
@@ -25,12 +26,18 @@ type rehearsal struct {
 func (p *pilot) refine(design linear.Design, tolerance float64) (*rehearsal, error) {
 	const mostRounds = 14
 	r := &rehearsal{pilot: p, design: design, tolerance: tolerance, blocks: 24, spreadLimit: usualSpread, lastBias: math.Inf(1)}
+	settled := *r
 	for range mostRounds {
+		tried := r.design
 		if again, err := r.round(); err != nil || !again {
 			return r, err
 		}
+		if r.crossing.Bracketed {
+			settled = *r
+			settled.design = tried
+		}
 	}
-	return r, nil
+	return &settled, nil
 }
 
 // round runs the probe once and improves it. It reports whether the change needs another round.
@@ -43,6 +50,9 @@ func (r *rehearsal) round() (again bool, err error) {
 	}
 	spread := small.Rates[len(small.Rates)-1]/small.Rates[1] - 1
 	if r.crossing = findCrossing(sample, small.Rates, r.problem); !r.crossing.Bracketed {
+		// Beside a kink the guess can be wild, and the crossing is known to be near.
+		centre := small.Rates[1]
+		r.crossing.Value = min(max(r.crossing.Value, centre/(1+3*spread)), centre*(1+3*spread))
 		r.centre(min(2*spread, 0.2))
 		return true, nil
 	}
@@ -82,7 +92,7 @@ func (r *rehearsal) straighten(spread float64, small linear.Design) (again bool)
 // only now, as fewer effective blocks.
 func (r *rehearsal) steady(tried int) (again bool) {
 	share, before := r.crossing.Effective/float64(r.blocks), r.design.Population
-	wanted := rounded(-float64(tried)*math.Log(share)/steadyVariance, 2)
+	wanted := numeric.Round(-float64(tried)*math.Log(share)/steadyVariance, 2)
 	if wanted > float64(before) {
 		r.design.Population = r.fitPopulation(wanted, len(r.design.Rates))
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/problem"
 )
@@ -58,12 +58,6 @@ func surelyStable(p *problem.Problem) float64 {
 	return 2 / (slices.Max(linear.SquaredLengths(p)) * p.Spectrum[0])
 }
 
-// rounded keeps a few digits, which hides the last bits in which CPUs differ.
-func rounded(value float64, digits int) float64 {
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'e', digits-1, 64), 64)
-	return short
-}
-
 // roundedUp is a count of at least value with two significant digits.
 func roundedUp(value float64) int {
 	unit := math.Pow10(max(int(math.Log10(max(value, 1)))-1, 0))
@@ -85,7 +79,7 @@ func GridAround(alpha float64) []float64 {
 	}
 	rates := make([]float64, 9)
 	for i := range rates {
-		rates[i] = rounded((math.Round(alpha/step)+float64(i-4))*step, 6)
+		rates[i] = numeric.Round((math.Round(alpha/step)+float64(i-4))*step, 6)
 	}
 	return rates
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/measure"
 )
@@ -55,7 +56,7 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 	}
 	design, crossing = rehearsed.design, rehearsed.crossing
 	if !crossing.Bracketed {
-		plan.Unprobed = TooSlow
+		plan.Pilot, plan.Unprobed = p.unknownBracket(), TooSlow
 		return nil
 	}
 	if plan.Pilot = bracketOf(crossing); p.misses(plan.Pilot) {
@@ -73,7 +74,7 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 	switch {
 	case p.Tolerance > 0:
 		// Allow for the pilot's own error, and generously where that is cheap.
-		trials = max(1.5*trials, min(3*trials, cheap/trialCost(p.problem, design)))
+		trials = max(1.5*trials, min(3*trials, cheap/trialCost(p.problem, design)), allowed/4/float64(design.Steps))
 	case p.Trials > 0:
 		trials = allowed / 4 / float64(design.Steps)
 	default:
@@ -129,7 +130,7 @@ func (p *pilot) designProbe(crossing measure.Crossing, steps int) (linear.Design
 		rates = 9
 	}
 	shortest := max(96, settlingSteps(p.problem, crossing.Value))
-	shape, err := p.measureShape(rounded(crossing.Value, 5), evenProbes)
+	shape, err := p.measureShape(evenProbes, numeric.Round(crossing.Value, 5))
 	for {
 		population := p.fitPopulation(max(shape.populationFor(steps), p.efficientPopulation(rates)/16), rates)
 		design := probe(crossing.Value, spreadAround(crossing, steps, usualSpread), rates, steps, population, shape.interval)

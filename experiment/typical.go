@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/linear"
 )
 
@@ -43,7 +44,7 @@ func (p *pilot) planTypical(plan *Plan, curves Stage) error {
 	}
 	design.Population = p.fitPopulation(min(float64(stage.Trials())/256, 64), 8)
 	low, high, err := p.bracketTypical(design, plan.Pilot.Guess)
-	stage.Rates = []float64{low, rounded((low+high)/2, 8), high}
+	stage.Rates = []float64{low, numeric.Round((low+high)/2, 8), high}
 	if err == nil && low > 0 && linear.Check(p.problem, stage.Rates, linear.F64) == nil {
 		plan.Stages = append(plan.Stages, stage)
 	}
@@ -88,9 +89,9 @@ func (p *pilot) bracketTypical(design linear.Design, meanThreshold float64) (low
 			continue
 		}
 		wide := high / low
-		low, high = rounded(design.Rates[max(falls, 0)], 4), rounded(design.Rates[min(grows, rates-1)], 4)
+		low, high = numeric.Round(design.Rates[max(falls, 0)], 4), numeric.Round(design.Rates[min(grows, rates-1)], 4)
 		if high/low < narrow || high/low > math.Sqrt(wide) {
-			return rounded(low*0.99, 4), rounded(high*1.01, 4), nil
+			return numeric.Round(low*0.99, 4), numeric.Round(high*1.01, 4), nil
 		}
 	}
 	return 0, 0, nil

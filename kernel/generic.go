@@ -112,7 +112,7 @@ func stridedDots[T Real](e, x0, x1, x2, x3 []T, stride uint) (a, b, c, d T) {
 	return a, b, c, d
 }
 
-// gram adds the product of rows j and k to out[GramIndex(j, k)].
+// gram adds the products of the rows to out.
 func gram[T Real](out *[GramEntries]float64, x []T, rows *[TileRows]int, n int) {
 	x0, x1, x2, x3 := fourRows(x, rows, n)
 	for i, sum := range stridedGram(x0, x1, x2, x3, 1) {

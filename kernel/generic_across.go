@@ -1,6 +1,6 @@
 package kernel
 
-// products sets out[GramIndex(j, k)][trial] to x_j·x_k for the inputs x[step][pack]
+// products sets out[GramEntries][trial] to the products of the inputs x[step][pack]
 // of TileRows steps.
 func products[T Real](out, x []T, dim, packs int) {
 	w := Width[T]()

@@ -49,20 +49,12 @@ func Resolve(name Name) (Name, error) {
 const (
 	// TileRows is the number of inputs that the blocked kernels take at once.
 	TileRows = 4
-	// GramEntries is the number of distinct products of TileRows inputs.
+	// GramEntries is the number of distinct products of TileRows inputs. The squared
+	// lengths come first, and then x_j·x_k for k < j, by j and then by k.
 	GramEntries = TileRows * (TileRows + 1) / 2
 	// SmallDim is the largest dimension whose steps need no products but lengths.
 	SmallDim = 4
 )
-
-// GramIndex is the place of x_j·x_k, for k ≤ j, among GramEntries: the squared
-// lengths come first.
-func GramIndex(j, k int) int {
-	if j == k {
-		return j
-	}
-	return TileRows + j*(j-1)/2 + k
-}
 
 // Set is one implementation of every kernel. The function of the same name in
 // lower case documents each.

@@ -220,8 +220,11 @@ func (b *block[T]) resample(rate int) {
 	}
 	dead, parents := resample.Choose(&b.resampler, b.weights[rate], total, b.stream.Uint32())
 	b.layout.replace(rate, dead, parents)
+	// Where the level collapses, the control variate's noise would outlast it.
+	if b.exposure[rate] = T(b.shares[rate]); b.level[rate] < b.startLevels[rate]/2 {
+		b.exposure[rate] = 0
+	}
 	b.divide(rate, total/float64(b.Population))
-	b.exposure[rate] = T(b.shares[rate])
 	// The frozen error lies with ordinary trials, which weighing the active error
 	// alone would let die out.
 	if b.totalFrozen[rate] > 0 {

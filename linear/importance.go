@@ -93,11 +93,15 @@ func RowRisks(p *problem.Problem, alpha float64) []RowRisk {
 }
 
 // rowTilt returns how much more often to draw each row: its expected growth of
-// the trials that carry the mean, which lie along the rows of high load.
+// the trials that carry the mean, which lie along the rows of high load. Two thirds
+// of the draws stay uniform, as lower rates that share them need the ordinary rows.
 func rowTilt(p *problem.Problem, activeDim, alpha float64) []float64 {
+	const mostExtra = 0.5
 	weights := make([]float64, p.RowCount())
 	for j, risk := range RowRisks(p, alpha) {
-		weights[j] = 1 + risk.Amplification*min(max(1/activeDim, risk.Load), 1)
+		weights[j] = risk.Amplification * min(max(1/activeDim, risk.Load), 1)
 	}
+	floats.Scale(min(mostExtra*float64(len(weights))/floats.Sum(weights), 1), weights)
+	floats.AddConst(1, weights)
 	return weights
 }

@@ -74,6 +74,8 @@ type Spec struct {
 	Kernel kernel.Name
 	// Portable asks for draws whose bits are the same on every kernel.
 	Portable bool
+	// RowCache, if not nil, lets Specs on the same rows share the kernels' copy of them.
+	RowCache *RowCache
 	// Seed and Stage key the random streams, together with the block.
 	Seed, Stage uint64
 }
@@ -100,6 +102,18 @@ func (s Spec) Memory() int64 {
 	}
 	const perTrial, buffers = 64, 4 << 20
 	return (int64(s.Population)+1)*rates*((dim+1)*size+perTrial) + 2*kernel.TileRows*dim*size + buffers
+}
+
+// SharedMemory is the bytes of a RowCache, in both precisions, and of the tables on its rows.
+func (s Spec) SharedMemory() int64 {
+	const perEntry, perRow = 8 + 4, 64
+	return int64(s.Problem.RowCount()) * int64(perEntry*roundUp(s.Problem.Rank(), 8)+perRow)
+}
+
+// RowCache holds the rows of one data set as the kernels read them. Its zero value is ready.
+type RowCache struct {
+	lock    sync.Mutex
+	byWidth map[int]any
 }
 
 // The across layout is the faster until a pack outgrows the nearer caches.

@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -168,13 +169,24 @@ func (s *setup[T]) copyRows() {
 		s.rowStride = roundUp(s.dim, kernel.Width[T]())
 	}
 	s.rowCount = p.RowCount()
+	cache := cmp.Or(s.RowCache, new(RowCache))
+	cache.lock.Lock()
+	defer cache.lock.Unlock()
+	if rows, ok := cache.byWidth[kernel.Width[T]()]; ok {
+		s.rows = rows.([]T)
+		return
+	}
 	s.rows = kernel.Aligned[T](s.rowCount * s.rowStride)
 	scale := 1 / math.Sqrt(p.Spectrum[0])
-	for j := range p.RowCount() {
+	for j := range s.rowCount {
 		for i, x := range p.Row(j) {
 			s.rows[j*s.rowStride+i] = T(x * scale)
 		}
 	}
+	if cache.byWidth == nil {
+		cache.byWidth = map[int]any{}
+	}
+	cache.byWidth[kernel.Width[T]()] = s.rows
 }
 
 // pickRows draws rows of the data set. It gives their offsets and, with a tilt, their likelihood weights.

@@ -135,7 +135,7 @@ func (s Sample) FindCrossing(low, high float64, gaussian bool) Crossing {
 	for _, third := range thirds {
 		c.SteadySE = math.Hypot(c.SteadySE, jackknife(groups, func(p pick) float64 { return perBalance * third(p).at(root) }).SE/3)
 	}
-	c.Bias = math.Abs(unsettled.Value) + max(math.Abs(drift.Value)-driftNoise*drift.SE, 0) + reach*fit.interpolationError(root)
+	c.Bias = math.Abs(unsettled.Value) + max(math.Abs(drift.Value)-driftNoise*drift.SE, 0) + reach*fit.interpolationError(root) + resolution*middle
 	if !gaussian {
 		unsettled.SE = math.Hypot(unsettled.SE, drift.SE/2)
 	}

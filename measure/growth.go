@@ -83,6 +83,9 @@ func (s Series) Growth(independent bool) Growth {
 	case !independent && s.groups >= fewestGroups:
 		g.Sign, g.SE = s.signOfEachGroup()
 	}
+	if math.Abs(s.balance(0, len(s.bins)).value(all)) < resolution {
+		g.Sign, g.Falls = Undecided, false
+	}
 	return g
 }
 

@@ -32,6 +32,10 @@ func Window(last int) (from, to int) { return last / 4, last }
 // Window is the window of the sample's records.
 func (s Sample) Window() (from, to int) { return Window(s.Groups[0].Records - 1) }
 
+// resolution is the relative error that float32 variates, rows and rates can leave.
+// Nothing finer is claimed, even where every trial agrees.
+const resolution = 1e-6
+
 // Estimate is a value and its standard error, which is NaN where unknown.
 type Estimate struct{ Value, SE float64 }
 

@@ -101,8 +101,8 @@ const summedRange = 9
 // has lost rare trials looks steady, and shows itself only by falling short.
 func isBetter(summed, level sums, summedVariance, levelVariance float64) bool {
 	const steady = 0.1 * 0.1
-	return summedVariance < levelVariance/2 ||
-		summedVariance < steady && logRatio(summed, level, all) > 1e-3+6*math.Sqrt(summedVariance+levelVariance)
+	return summedVariance < steady && (summedVariance < levelVariance/2 && levelVariance > resolution*resolution ||
+		logRatio(summed, level, all) > 0.01+6*math.Sqrt(summedVariance+levelVariance))
 }
 
 // column reads one rate of every group, record after record. It fetches a stretch

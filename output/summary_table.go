@@ -104,7 +104,7 @@ func writeRun(w io.Writer, s *Summary) {
 	if s.Progress != nil {
 		trials, file = trials+" of "+humanize.Comma(int64(s.Progress.PlannedTrials)), "Partial result:"
 	}
-	fmt.Fprintf(w, "%s %s × %s steps", trials, english.PluralWord(r.Trials, "trial", ""), humanize.Comma(int64(r.Steps)))
+	fmt.Fprintf(w, "%s %s × %s %s", trials, english.PluralWord(r.Trials, "trial", ""), humanize.Comma(int64(r.Steps)), english.PluralWord(r.Steps, "step", ""))
 	if r.ThresholdTrials > 0 {
 		fmt.Fprintf(w, ", and %s × %s near the crossing", humanize.Comma(int64(r.ThresholdTrials)), humanize.Comma(int64(r.ThresholdSteps)))
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcsgd/mcsgd/tally"
+	"github.com/mcsgd/mcsgd/usage"
 )
 
 // Stage is a family of blocks, cut into groups.
@@ -22,6 +23,8 @@ type Stage struct {
 	// NewSimulator makes a simulator, which takes Memory bytes, for one worker.
 	NewSimulator func() tally.Simulator
 	Memory       int64
+	// SharedMemory is the bytes that all the simulators of a run share.
+	SharedMemory int64
 }
 
 // Span returns the first block of a group and the number of its blocks.
@@ -161,7 +164,11 @@ func (r *run) work(ctx context.Context) error {
 			simulator, result, current = stage.NewSimulator(), tally.New(stage.Shape), task.Stage
 		}
 		result.Reset()
-		if err := r.sum(task, block, result, simulator.Simulate(ctx, task.first+block, result)); err != nil {
+		failure := simulator.Simulate(ctx, task.first+block, result)
+		if failure == nil && result.OutOfRange {
+			failure = usage.Errorf("the mean error leaves the range 10^±300,000,000: use fewer --steps")
+		}
+		if err := r.sum(task, block, result, failure); err != nil {
 			return err
 		}
 	}

@@ -107,11 +107,11 @@ func notes(s *output.Summary, plan *experiment.Plan, measured *experiment.Result
 	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	switch m := s.Measured; m.Missing {
 	case experiment.GridMisses:
-		note("No measured α_a: the rates miss the crossing. --alpha-grid %s would bracket it.", m.SuggestedGrid)
+		note("No measured α_a: the rates do not bracket the crossing. --alpha-grid %s would.", m.SuggestedGrid)
 	case experiment.TooSmall:
 		note("No measured α_a: the run is too small for an honest interval. It needs --trials %d or more.", m.TrialsNeeded)
 	case experiment.TooSlow:
-		note("No measured α_a: the error settles too slowly to measure, as when a rare row lies alone in its direction. Try --standardize.")
+		note("No measured α_a: the error settles too slowly to measure, as when a rare row lies alone in its direction. Rescale or drop such rows and columns.")
 	case experiment.RareRuns:
 		note("No measured α_a: rare runs carry the mean near it, and independent trials miss them. Use --estimator population.")
 	default:
@@ -126,7 +126,7 @@ func notes(s *output.Summary, plan *experiment.Plan, measured *experiment.Result
 		note("At α = %s the growth in this window is a transient; the verdict is for the long run, which more --steps would show.", rates)
 	}
 	if rates := listRates(measured, func(r experiment.RateResult) bool { return !r.Growth.Steady }); rates != "" {
-		note("At α = %s the mean rests on too few trials, so its curve is likely too low. Use %s.", rates, steadyingCure(s, plan.SteadyTrials))
+		note("At α = %s the mean rests on too few trials, so its curve and standard errors may be far off. Use %s.", rates, steadyingCure(s, plan.SteadyTrials))
 	}
 	return notes
 }
@@ -136,7 +136,12 @@ func steadyingCure(s *output.Summary, leastTrials int) string {
 	if s.Config.Estimator == experiment.Plain {
 		return "--estimator population"
 	}
-	return fmt.Sprintf("--trials %d", max(leastTrials, 4*s.Run.Trials))
+	cure := fmt.Sprintf("--trials %d", max(leastTrials, 4*s.Run.Trials))
+	// Rates share their draws, which cannot suit them all.
+	if rates := s.Config.Rates; s.FiniteSum == nil && rates[len(rates)-1] > 10*rates[0] {
+		cure += ", or rates that lie closer together"
+	}
+	return cure
 }
 
 // listRates names the rates that meet a condition, or the first of many.

@@ -374,3 +374,24 @@ func TestEveryKernelMakesTheSamePlan(t *testing.T) {
 		}
 	}
 }
+
+// Rates share their draws, and those that suit the largest must not starve the rest.
+func TestLargeRateLeavesTheOthersRight(t *testing.T) {
+	heavy(t)
+	r := measured(t, built(hard.RareFeature(200, 4)), config{Rates: []float64{0.01, 0.1, 10}, Trials: 20_000, Steps: 100})
+	r.Curves = r.Curves[:2]
+	requireCurves(t, r)
+	// At 0.66 the error falls by many orders of magnitude between two resamplings.
+	requireCurves(t, measured(t, batched(list(1, 2), 64), config{Rates: []float64{0.5, 0.66, 1}, Init: problem.Top, Trials: 16_384, Steps: 60}))
+}
+
+// At α = 2 these rows only reflect the error, and all that is left to measure is rounding.
+func TestRoundingGivesNoVerdict(t *testing.T) {
+	for _, precision := range []linear.Precision{linear.F64, linear.F32} {
+		for _, p := range []*problem.Problem{built(problem.FromRows([]float64{1, -1}, 1)), built(problem.FromRows([]float64{0.6, 0.8, -0.8, 0.6}, 2))} {
+			r := measured(t, p, config{Rates: []float64{1.9, 2, 2.1}, Trials: 16_384, Steps: 100, Precision: precision})
+			requireVerdicts(t, r, measure.Converges, measure.Undecided, measure.Diverges)
+			requireThreshold(t, r, 0.005)
+		}
+	}
+}

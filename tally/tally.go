@@ -59,6 +59,8 @@ type Tally struct {
 	Blocks    int
 	Exponents []int32
 	Values    []float64
+	// OutOfRange says that Add was given an exponent that no cell can hold.
+	OutOfRange bool
 }
 
 // New returns an empty tally.
@@ -71,7 +73,7 @@ func New(shape Shape) *Tally {
 
 // Reset empties the tally.
 func (t *Tally) Reset() {
-	t.Blocks = 0
+	t.Blocks, t.OutOfRange = 0, false
 	clear(t.Values)
 	t.markEmpty()
 }
@@ -90,6 +92,10 @@ func (t *Tally) At(record, rate int) (values []float64, exponent int) {
 
 // Add adds values·2^exponent to a cell.
 func (t *Tally) Add(record, rate int, values []float64, exponent int) {
+	if exponent < Empty || exponent > -Empty {
+		t.OutOfRange = true
+		return
+	}
 	cell := record*t.Rates + rate
 	t.Exponents[cell] = int32(Accumulate(t.Values[cell*t.Channels:], int(t.Exponents[cell]), values, exponent))
 }

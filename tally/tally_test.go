@@ -27,3 +27,12 @@ func TestSumsKeepTheirOwnPowerOfTwo(t *testing.T) {
 		t.Errorf("%d blocks", a.Blocks)
 	}
 }
+
+func TestExponentsNeverWrap(t *testing.T) {
+	for exponent, want := range map[int]bool{1 << 29: false, Empty: false, 1 << 31: true, -1 << 31: true} {
+		got := New(Shape{1, 1, 1})
+		if got.Add(0, 0, []float64{1}, exponent); got.OutOfRange != want {
+			t.Errorf("exponent %d: out of range is %v", exponent, got.OutOfRange)
+		}
+	}
+}
