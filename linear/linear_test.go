@@ -72,7 +72,7 @@ func TestMeansMatchTheTheory(t *testing.T) {
 				variant++
 				// Independent trials get gentle rates, at which their standard errors can be trusted.
 				spec := Spec{
-					Design:  Design{Mode: mode, Steps: 12 + variant%2, Stride: 1, Interval: 4 << (variant % 2), Population: roundUp(600/p.Rank()+4, Granule(p))},
+					Design:  Design{Mode: mode, Steps: 12 + variant%2, Stride: 1, Interval: max(4/p.Batch, 1) << (variant % 2), Population: roundUp(600/p.Rank()+4, Granule(p))},
 					Problem: p, Init: []problem.Init{problem.Isotropic, problem.Ones, problem.Isotropic}[variant%3],
 					Precision: precision, Kernel: bestKernel(), Seed: uint64(variant),
 				}
