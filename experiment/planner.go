@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/problem"
 )
@@ -65,7 +66,11 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 	steady := 1.0
 	// Where not even a few trials of every rate fit in a block, they stay independent.
 	if p.Estimator == Population && p.fitPopulation(4, len(p.Rates)) >= 4 {
-		shape, err := p.measureShape(evenCurves, slices.Compact([]float64{p.Rates[0], p.topRate()})...)
+		evenEnough := evenCurves
+		if p.problem.Rank()*p.problem.Batch <= kernel.SmallDim { // a resampling then costs as much as five steps
+			evenEnough *= 2
+		}
+		shape, err := p.measureShape(evenEnough, slices.Compact([]float64{p.Rates[0], p.topRate()})...)
 		if err != nil {
 			return Stage{}, err
 		}

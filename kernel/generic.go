@@ -96,11 +96,27 @@ func fourRows[T Real](x []T, rows *[TileRows]int, n int) (a, b, c, d []T) {
 // dots adds to out[j][k] the product of the n entries at eta[errors[j]] and x[rows[k]].
 func dots[T Real](out [][TileRows]float64, eta []T, errors []int, x []T, rows *[TileRows]int, n int) {
 	x0, x1, x2, x3 := fourRows(x, rows, n)
-	for j, at := range errors {
-		a, b, c, d := stridedDots(eta[at:][:n], x0, x1, x2, x3, 1)
-		for k, sum := range [TileRows]T{a, b, c, d} {
-			out[j][k] += float64(sum)
+	add := func(j int, a, b, c, d T) {
+		sums := &out[j]
+		sums[0], sums[1], sums[2], sums[3] = sums[0]+float64(a), sums[1]+float64(b), sums[2]+float64(c), sums[3]+float64(d)
+	}
+	// Two errors at a time share the loads, and give the adder enough chains.
+	for j := 0; j+1 < len(errors); j += 2 {
+		first, second := eta[errors[j]:][:n], eta[errors[j+1]:][:n]
+		var a, b, c, d, p, q, r, s T
+		for i, e := range first {
+			f := second[i]
+			a, p = a+e*x0[i], p+f*x0[i]
+			b, q = b+e*x1[i], q+f*x1[i]
+			c, r = c+e*x2[i], r+f*x2[i]
+			d, s = d+e*x3[i], s+f*x3[i]
 		}
+		add(j, a, b, c, d)
+		add(j+1, p, q, r, s)
+	}
+	if last := len(errors) - 1; last%2 == 0 {
+		a, b, c, d := stridedDots(eta[errors[last]:][:n], x0, x1, x2, x3, 1)
+		add(last, a, b, c, d)
 	}
 }
 

@@ -17,35 +17,62 @@ func products[T Real](out, x []T, dim, packs int) {
 func steps[T Real](weighted bool) StepsFunc[T] {
 	return func(eta []T, stride int, alphas, shares, exposures, x, products, omega, sums, _ []T, dim, _, packs, rows int) {
 		w := Width[T]()
-		trials := packs * w
-		// The residuals of a pack, step by step.
-		var residuals [TileRows][8]T
-		for rate, alpha := range alphas {
-			for first := 0; first < trials; first += w {
-				e, in := eta[rate*stride+first*dim:][:dim*w], x[first*dim:]
-				if rows == TileRows && dim > SmallDim {
-					blockedSteps(&residuals, e, in, products[first:], alpha, trials*dim, trials)
+		trials, span := packs*w, (dim-1)*w+1
+		for trial := range trials {
+			lane := trial & (w - 1)
+			at := (trial-lane)*dim + lane
+			var inputs [TileRows][]T
+			var g [GramEntries]T
+			blocked, known := rows == TileRows && dim > SmallDim, rows
+			if blocked {
+				known = GramEntries
+			}
+			for i := range known {
+				g[i] = products[i*trials+trial]
+			}
+			for step := range rows {
+				inputs[step] = x[step*trials*dim+at:][:span]
+			}
+			for rate, alpha := range alphas {
+				var r [TileRows]T
+				if e := eta[rate*stride+at:][:span]; blocked {
+					// Every residual is taken against the same η, and corrected for the steps before it.
+					a, b, c, d := stridedDots(e, inputs[0], inputs[1], inputs[2], inputs[3], uint(w))
+					b -= alpha * a * g[4]
+					c -= alpha * (a*g[5] + b*g[6])
+					d -= alpha * (a*g[7] + b*g[8] + c*g[9])
+					r[0], r[1], r[2], r[3] = a, b, c, d
+					stridedUpdate(e, inputs[0], inputs[1], inputs[2], inputs[3], &[TileRows]T{alpha * a, alpha * b, alpha * c, alpha * d}, uint(w))
 				} else {
 					for step := range rows {
-						singleStep(&residuals[step], e, in[step*trials*dim:], alpha)
+						r[step] = singleStep(e, inputs[step], alpha)
 					}
 				}
-				for step := range rows {
-					sum, lengths := sums[(rate*TileRows+step)*2*w:][:2*w], products[step*trials+first:][:w]
-					for lane, length := range lengths {
-						loss := residuals[step][lane] * residuals[step][lane]
-						if weighted {
-							change := loss * alpha * (alpha*length - 2)
-							countWeighted(sum[lane:], omega[step*trials+first+lane:], trials, &exposures[rate*trials+first+lane], shares[rate], change, loss)
-						} else {
-							sum[lane] += loss * length
-							sum[w+lane] += loss
-						}
+				sum := sums[rate*TileRows*2*w+lane:]
+				for step, residual := range r[:rows] {
+					if loss := residual * residual; weighted {
+						change := loss * alpha * (alpha*g[step] - 2)
+						countWeighted(sum[2*step*w:], omega[step*trials+trial:], trials, &exposures[rate*trials+trial], shares[rate], change, loss)
+					} else {
+						sum[2*step*w] += loss * g[step]
+						sum[(2*step+1)*w] += loss
 					}
 				}
 			}
 		}
 	}
+}
+
+// singleStep moves one trial of a pack by its input, and returns the residual.
+func singleStep[T Real](e, x []T, alpha T) (r T) {
+	x, w := x[:len(e)], uint(Width[T]())
+	for i := uint(0); i < uint(len(e)); i += w {
+		r += e[i] * x[i]
+	}
+	for i, gain := uint(0), alpha*r; i < uint(len(e)); i += w {
+		e[i] -= gain * x[i]
+	}
+	return r
 }
 
 // planeSteps is the StepsFunc for two dimensions.
@@ -67,39 +94,6 @@ func planeSteps[T Real](eta []T, stride int, alphas, _, _, x, _, _, sums, _ []T,
 				sum[0], sum[w] = a, b
 			}
 		}
-	}
-}
-
-// singleStep moves the pack e by the inputs x, and keeps the residuals.
-func singleStep[T Real](residuals *[8]T, e, x []T, alpha T) {
-	w := Width[T]()
-	for lane := 0; lane < w; lane += 4 {
-		var a, b, c, d T
-		for i := lane; i < len(e); i += w {
-			p, q := (*[4]T)(e[i:]), (*[4]T)(x[i:])
-			a, b, c, d = a+p[0]*q[0], b+p[1]*q[1], c+p[2]*q[2], d+p[3]*q[3]
-		}
-		*(*[4]T)(residuals[lane:]) = [4]T{a, b, c, d}
-		a, b, c, d = alpha*a, alpha*b, alpha*c, alpha*d
-		for i := lane; i < len(e); i += w {
-			p, q := (*[4]T)(e[i:]), (*[4]T)(x[i:])
-			p[0], p[1], p[2], p[3] = p[0]-a*q[0], p[1]-b*q[1], p[2]-c*q[2], p[3]-d*q[3]
-		}
-	}
-}
-
-// blockedSteps is TileRows single steps in two passes over the pack e.
-func blockedSteps[T Real](residuals *[TileRows][8]T, e, x, products []T, alpha T, xStride, trials int) {
-	w := Width[T]()
-	for lane := range w {
-		trial, p := e[lane:], products[lane+TileRows*trials:]
-		x0, x1, x2, x3 := x[lane:], x[lane+xStride:], x[lane+2*xStride:], x[lane+3*xStride:]
-		a, b, c, d := stridedDots(trial, x0, x1, x2, x3, uint(w))
-		b -= alpha * a * p[0]
-		c -= alpha * (a*p[trials] + b*p[2*trials])
-		d -= alpha * (a*p[3*trials] + b*p[4*trials] + c*p[5*trials])
-		residuals[0][lane], residuals[1][lane], residuals[2][lane], residuals[3][lane] = a, b, c, d
-		stridedUpdate(trial, x0, x1, x2, x3, &[TileRows]T{alpha * a, alpha * b, alpha * c, alpha * d}, uint(w))
 	}
 }
 

@@ -3,6 +3,7 @@ package kernel
 import (
 	"math"
 	"math/bits"
+	"sync"
 )
 
 // Bits is the state of a stream of Gaussians. Vectors 0 to 3 are the words a, b, c
@@ -95,33 +96,41 @@ func then(sum, x, term float32) float32 { return float32(sum*x) + term }
 // This is Box-Muller in float32, on 32-bit words for the radii and 16-bit words
 // for the angles, taken in the order that AVX2 unpacks them.
 func gaussians[T Real](b *Bits, dst, scale []T, rows, stride int) {
+	table := halfAngles()
 	for row := range rows {
 		for at := 0; at < len(scale); at += Unit {
-			for quarter, word := range b[anglesAt] {
+			for quarter, word := range &b[anglesAt] {
 				half, first := quarter%2, quarter/2*4
 				radii := (*[2]uint64)(b[radiiAt+half][first/2:])
 				out, by := (*[12]T)(dst[row*stride+at+16*half+first:]), (*[12]T)(scale[at+16*half+first:])
-				for i, pair := range radii {
-					// With s, c = √2 sin πa, √2 cos πa, the point at angle 2πa is (1 − s², sc).
-					a, b := angle(word), angle(word>>16)
-					word >>= 32
-					aa, bb := a*a, b*b
-					s, t, c, d := then(sin4, aa, sin3), then(sin4, bb, sin3), then(cos4, aa, cos3), then(cos4, bb, cos3)
-					s, t, c, d = then(s, aa, sin2), then(t, bb, sin2), then(c, aa, cos2), then(d, bb, cos2)
-					s, t, c, d = then(s, aa, sin1), then(t, bb, sin1), then(c, aa, cos1), then(d, bb, cos1)
-					s, t, c, d = a*then(s, aa, sin0), b*then(t, bb, sin0), then(c, aa, cos0), then(d, bb, cos0)
-					q, r := math.Float32frombits(uint32(pair)), math.Float32frombits(uint32(pair>>32))
-					qs, rt := q*s, r*t
-					out[2*i], out[2*i+1] = T(q-float32(qs*s))*by[2*i], T(r-float32(rt*t))*by[2*i+1]
-					out[2*i+8], out[2*i+9] = T(qs*c)*by[2*i+8], T(rt*d)*by[2*i+9]
-				}
+				x0, y0 := point(table, uint16(word), uint32(radii[0]))
+				x1, y1 := point(table, uint16(word>>16), uint32(radii[0]>>32))
+				out[0], out[1], out[8], out[9] = T(x0)*by[0], T(x1)*by[1], T(y0)*by[8], T(y1)*by[9]
+				x2, y2 := point(table, uint16(word>>32), uint32(radii[1]))
+				x3, y3 := point(table, uint16(word>>48), uint32(radii[1]>>32))
+				out[2], out[3], out[10], out[11] = T(x2)*by[2], T(x3)*by[3], T(y2)*by[10], T(y3)*by[11]
 			}
 			prepareUnit(b)
 		}
 	}
 }
 
-// angle is the middle of one of 65536 parts of [−½, ½], so no variate is exactly 0.
-func angle(word uint64) float32 {
-	return math.Float32frombits(0x4300<<16|uint32(uint16(word))) - 128.5 + 0x1p-17
+// point is at the angle 2πa, which for s, c = √2 sin πa, √2 cos πa is (1 − s², sc).
+func point(table *[1 << 16][2]float32, angle uint16, radius uint32) (x, y float32) {
+	r, entry := math.Float32frombits(radius), &table[angle]
+	rs := r * entry[0]
+	return r - float32(rs*entry[0]), rs * entry[1]
 }
+
+// halfAngles holds √2 sin πa and √2 cos πa, from the assembly's polynomials, for the
+// middles a of 65536 parts of [−½, ½]. No a is 0, so no variate is.
+var halfAngles = sync.OnceValue(func() *[1 << 16][2]float32 {
+	table := new([1 << 16][2]float32)
+	for word := range table {
+		a := (float32(word-1<<15) + 0.5) / (1 << 16)
+		square := float32(a * a)
+		table[word][0] = a * then(then(then(then(sin4, square, sin3), square, sin2), square, sin1), square, sin0)
+		table[word][1] = then(then(then(then(cos4, square, cos3), square, cos2), square, cos1), square, cos0)
+	}
+	return table
+})
