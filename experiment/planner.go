@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/problem"
 )
@@ -19,7 +18,9 @@ const (
 	curvesBudget, steadyBudget = 3.5, 10.0
 	// Curves are resampled less often than the threshold's probes, whose precision repays it.
 	evenCurves, evenProbes = 0.8, 0.15
-	usualTrials            = 1_000_000
+	// In two dimensions a resampling costs as much as ten plain steps, so it is rarer still.
+	evenPlane   = 4.0
+	usualTrials = 1_000_000
 )
 
 // NewPlan runs the pilot for a valid configuration.
@@ -67,8 +68,8 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 	// Where not even a few trials of every rate fit in a block, they stay independent.
 	if p.Estimator == Population && p.fitPopulation(4, len(p.Rates)) >= 4 {
 		evenEnough := evenCurves
-		if p.problem.Rank()*p.problem.Batch <= kernel.SmallDim { // a resampling then costs as much as five steps
-			evenEnough *= 2
+		if p.problem.Rank()*p.problem.Batch <= 2 {
+			evenEnough = evenPlane
 		}
 		shape, err := p.measureShape(evenEnough, slices.Compact([]float64{p.Rates[0], p.topRate()})...)
 		if err != nil {
@@ -85,9 +86,9 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 		trials = max(min(curvesBudget/cost, usualTrials), min(leastBlocks*steady, steadyBudget/cost), fewest)
 		trials = float64(roundedUp(trials))
 	}
-	wanted := min(max(steady, p.efficientPopulation(len(p.Rates))), trials/leastBlocks)
-	if design.Mode == linear.Resampled {
-		wanted = max(wanted, min(4, trials))
+	wanted := min(p.efficientPopulation(len(p.Rates)), trials/leastBlocks)
+	if design.Mode == linear.Resampled { // which visits the whole block often, and so wants it in the caches
+		wanted = max(min(max(steady, p.efficientPopulation(len(p.Rates))/4), trials/leastBlocks), min(4, trials))
 	}
 	design.Population = p.dividing(int(trials), wanted)
 	return p.stage(Curves, design, multipleOf(design.Population, trials)/design.Population), nil

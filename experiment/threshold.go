@@ -71,14 +71,15 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 	bias := max(leak(p.problem, crossing.Value, design.Steps), rehearsed.clearBias())
 	se := max(tolerance-bias, tolerance/2) * crossing.Value / (2 + 1.5*crossing.BiasSE/crossing.SE)
 	trials := rehearsed.variance / (se * se * float64(design.Steps))
+	cost, quarter := trialCost(p.problem, design), allowed/4/float64(design.Steps)
+	generous := min(3*trials, cheap/cost) // allows for the pilot's own error, where that is cheap
 	switch {
 	case p.Tolerance > 0:
-		// Allow for the pilot's own error, and generously where that is cheap.
-		trials = max(1.5*trials, min(3*trials, cheap/trialCost(p.problem, design)), allowed/4/float64(design.Steps))
+		trials = max(1.5*trials, generous, quarter)
 	case p.Trials > 0:
-		trials = allowed / 4 / float64(design.Steps)
+		trials = quarter
 	default:
-		trials = min(trials, thresholdBudget/trialCost(p.problem, design))
+		trials = max(min(trials, thresholdBudget/cost), generous)
 	}
 	if p.Estimator == Plain {
 		design.Mode, design.Interval = linear.Independent, 0

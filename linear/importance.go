@@ -49,7 +49,7 @@ func gaussianTilt(spectrum []float64, activeDim, alpha float64, batch int) float
 		}
 	}
 	b := float64(batch)
-	step, limit := alpha/b, 0.8/(1+(b-1)/14)
+	step, limit := alpha/b, 0.68/(1+(b-1)/20)
 	slope := 2 * step * (step*(trace+(b+1)*cubes/squares) - 1)
 	size := activeDim + max(alpha*(step*(trace*trace+(b+1)*squares)-2*trace), 0)
 	return limit * math.Tanh(boost*2*max(slope, 0)/size/limit)
