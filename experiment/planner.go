@@ -86,7 +86,8 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 		trials = max(min(curvesBudget/cost, usualTrials), min(leastBlocks*steady, steadyBudget/cost), fewest)
 		trials = float64(roundedUp(trials))
 	}
-	wanted := min(p.efficientPopulation(len(p.Rates)), trials/leastBlocks)
+	wanted := min(2*p.efficientPopulation(len(p.Rates)), trials/(4*leastBlocks))
+	wanted = max(wanted, min(p.efficientPopulation(len(p.Rates)), trials/leastBlocks))
 	if design.Mode == linear.Resampled { // which visits the whole block often, and so wants it in the caches
 		wanted = max(min(max(steady, p.efficientPopulation(len(p.Rates))/4), trials/leastBlocks), min(4, trials))
 	}
@@ -117,7 +118,11 @@ func (p *pilot) stage(role Role, design linear.Design, blocks int) Stage {
 	const mostGroups, mostBytes, framingBytes, secondsPerByte = 1024, 56 << 20, 2048, 300e-9
 	stage := Stage{Role: role, Design: design, Blocks: blocks}
 	bytes := float64(design.Shape().Bytes() + framingBytes)
-	affordable := min(float64(blocks)*stage.BlockCost(p.problem)/(bytes*secondsPerByte), mostBytes/bytes, mostGroups)
+	groupCost := bytes * secondsPerByte
+	if design.Mode == linear.Independent { // whose only aim is speed
+		groupCost *= 3
+	}
+	affordable := min(float64(blocks)*stage.BlockCost(p.problem)/groupCost, mostBytes/bytes, mostGroups)
 	stage.Groups = min(max(int(math.Floor(affordable)), leastBlocks), blocks)
 	return stage
 }
