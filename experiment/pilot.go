@@ -137,6 +137,8 @@ func (p *pilot) misses(b Bracket) bool {
 // shape is how a population is resampled, and what that costs in variance.
 type shape struct {
 	interval int
+	// perStep is what a step adds to the log-variance of one trial's weight.
+	perStep float64
 	// roughness is what a step adds to the variance of the log of a block's scale,
 	// times its population.
 	roughness float64
@@ -148,7 +150,7 @@ func (p *pilot) shortestInterval() int { return max(kernel.TileRows/p.problem.Ba
 // measureShape picks the longest interval over which the weights at all the rates stay
 // even enough: their log-variance is at most evenEnough.
 func (p *pilot) measureShape(evenEnough float64, rates ...float64) (shape, error) {
-	const blocks, longest = 8, 64
+	const blocks = 8
 	design := linear.Design{
 		Mode: linear.Roughness, Rates: rates, Steps: 32, Stride: 1,
 		Population: p.smallPopulation(rates[len(rates)-1]), Interval: p.shortestInterval(),
@@ -161,12 +163,17 @@ func (p *pilot) measureShape(evenEnough float64, rates ...float64) (shape, error
 	for _, group := range sample.Groups {
 		total.Merge(group)
 	}
-	perStep := math.Log1p(slices.Max(total.Values)/blocks) / float64(design.Interval)
-	interval := design.Interval
-	for interval < longest && perStep*float64(2*interval) <= evenEnough {
-		interval *= 2
+	return shape{interval: design.Interval, perStep: math.Log1p(slices.Max(total.Values)/blocks) / float64(design.Interval)}.spaced(evenEnough), nil
+}
+
+// spaced doubles the interval for as long as the weights' log-variance stays within evenEnough.
+func (s shape) spaced(evenEnough float64) shape {
+	const longest = 64
+	for s.interval > 0 && s.interval < longest && s.perStep*float64(2*s.interval) <= evenEnough {
+		s.interval *= 2
 	}
-	return shape{interval, numeric.Round(math.Expm1(perStep*float64(interval))/float64(interval), 2)}, nil
+	s.roughness = numeric.Round(math.Expm1(s.perStep*float64(s.interval))/float64(s.interval), 2)
+	return s
 }
 
 // steadyVariance is the most that the log of a block's scale should vary.

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -18,7 +19,8 @@ const (
 	curvesBudget, steadyBudget = 3.5, 10.0
 	// Curves are resampled less often than the threshold's probes, whose precision repays it.
 	evenCurves, evenProbes = 0.8, 0.15
-	// In two dimensions a resampling costs as much as ten plain steps, so it is rarer still.
+	// In two dimensions a resampling costs as much as ten plain steps, so it is rarer
+	// still, where there are trials enough to make up for that.
 	evenPlane   = 4.0
 	usualTrials = 1_000_000
 )
@@ -67,11 +69,12 @@ func (p *pilot) planCurves(plan *Plan, steps int) (Stage, error) {
 	steady := 1.0
 	// Where not even a few trials of every rate fit in a block, they stay independent.
 	if p.Estimator == Population && p.fitPopulation(4, len(p.Rates)) >= 4 {
-		evenEnough := evenCurves
-		if p.problem.Rank()*p.problem.Batch <= 2 {
-			evenEnough = evenPlane
+		ends := slices.Compact([]float64{p.Rates[0], p.topRate()})
+		shape, err := p.measureShape(evenCurves, ends...)
+		if rarer := shape.spaced(evenPlane); p.problem.Rank()*p.problem.Batch <= 2 &&
+			leastBlocks*rarer.populationFor(steps) <= float64(cmp.Or(p.Trials, usualTrials)) {
+			shape = rarer
 		}
-		shape, err := p.measureShape(evenEnough, slices.Compact([]float64{p.Rates[0], p.topRate()})...)
 		if err != nil {
 			return Stage{}, err
 		}

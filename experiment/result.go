@@ -87,8 +87,10 @@ func Measure(plan *Plan, groups []*runner.Group, gaussian, evenStart bool) *Resu
 		})
 	}
 	_ = work.Wait() // no task fails
+	// A population that is too small can show a rise that is not there.
+	trusted := evenStart && curves.Trials() >= plan.SteadyTrials
 	for i := range result.Rates {
-		result.Rates[i].Verdict = result.verdict(result.Rates[i], plan.Pilot, stage.Mode, evenStart)
+		result.Rates[i].Verdict = result.verdict(result.Rates[i], plan.Pilot, stage.Mode, trusted)
 	}
 	return result
 }
@@ -139,7 +141,7 @@ func (r *Result) findThresholds(plan *Plan, samples map[Role]measure.Sample, gau
 // verdict sets a window's sign against the threshold, which was looked for over the
 // problem's own time scale. The rates that converge form an interval from zero, so
 // a rate well to one side of a measured threshold needs nothing more.
-func (r *Result) verdict(rate RateResult, pilot Bracket, mode linear.Mode, evenStart bool) measure.Verdict {
+func (r *Result) verdict(rate RateResult, pilot Bracket, mode linear.Mode, trustRise bool) measure.Verdict {
 	if mode == linear.Independent && !rate.Growth.Steady {
 		return measure.Undecided
 	}
@@ -152,14 +154,15 @@ func (r *Result) verdict(rate RateResult, pilot Bracket, mode linear.Mode, evenS
 		low, high = r.Threshold.Value-margin, r.Threshold.Value+margin
 	}
 	sign, below, above := rate.Growth.Sign, rate.Alpha < low, rate.Alpha > high
+	// Far from the threshold a sign needs no error bar, which a population that dies out cannot give.
+	falls := sign == measure.Converges || rate.Growth.Leaning == measure.Converges && rate.Alpha < 0.8*low
+	rises := sign == measure.Diverges || rate.Growth.Leaning == measure.Diverges && rate.Alpha > 1.25*high
 	// From an even start ln E‖η‖² is convex in the step, so a rise is never a transient.
-	surelyRises := evenStart && sign == measure.Diverges
-	// Far below, a fall needs no error bar, which a population that dies out cannot give.
-	falls := sign == measure.Converges || rate.Growth.Falls && rate.Alpha < 0.8*low
+	surelyRises := trustRise && rate.Growth.Steady && sign == measure.Diverges
 	switch {
 	case below && !surelyRises && (r.Threshold != nil || falls):
 		return measure.Converges
-	case above && (r.Threshold != nil || sign == measure.Diverges), surelyRises && !below:
+	case above && (r.Threshold != nil || rises), surelyRises && !below && r.Threshold == nil:
 		return measure.Diverges
 	default:
 		return measure.Undecided

@@ -35,8 +35,8 @@ type Growth struct {
 	// Steady is false where a handful of trials or groups carry the mean. Its
 	// curve is then likely too low, and its standard errors too small.
 	Steady bool
-	// Falls says that enough groups saw the mean fall, whether or not beyond doubt.
-	Falls bool
+	// Leaning is the sign that enough groups saw, whether or not beyond doubt.
+	Leaning Verdict
 }
 
 // growth takes each bin's growth from its summed change where that is small,
@@ -67,10 +67,12 @@ func (s Series) Growth(independent bool) Growth {
 		if independent || s.groups < fewestGroups {
 			return Growth{Estimate: vanished, Sign: Undecided}
 		}
-		return Growth{Estimate: vanished, Sign: Converges, Steady: true, Falls: true}
+		return Growth{Estimate: vanished, Sign: Converges, Steady: true, Leaning: Converges}
 	}
 	g := Growth{Estimate: jackknife(s.groups, s.growth), Sign: Undecided}
-	g.Falls = g.Value < 0 && s.groups >= fewestGroups
+	if s.groups >= fewestGroups {
+		g.Leaning = sign(g.Value, g.Value)
+	}
 	effective := s.effectiveGroups()
 	if math.IsNaN(effective) { // the loss has underflowed, and the error that is left is frozen
 		effective = float64(s.groups)
@@ -84,7 +86,7 @@ func (s Series) Growth(independent bool) Growth {
 		g.Sign, g.SE = s.signOfEachGroup()
 	}
 	if math.Abs(s.balance(0, len(s.bins)).value(all)) < resolution {
-		g.Sign, g.Falls = Undecided, false
+		g.Sign, g.Leaning = Undecided, Undecided
 	}
 	return g
 }

@@ -264,7 +264,7 @@ func TestErrorThatReachesZeroHasConverged(t *testing.T) {
 
 func TestOverflowKeepsFiniteLogs(t *testing.T) {
 	for _, precision := range []linear.Precision{linear.F64, linear.F32} {
-		r := measured(t, list(1, 2), config{Rates: []float64{10}, Steps: 2000, Trials: 1024, Precision: precision})
+		r := measured(t, list(1, 2), config{Rates: []float64{10}, Steps: 2000, Trials: 8192, Precision: precision})
 		requireVerdicts(t, r, measure.Diverges)
 		if got, want := r.Curves[0].LogMean[2000], r.Curves[0].LogTheory[2000]; !(math.Abs(got/want-1) < 0.01) {
 			t.Errorf("%s: the last log mean is %g, want %g", precision, got, want)
