@@ -61,7 +61,8 @@ func TestMeansMatchTheTheory(t *testing.T) {
 	problems := everyPath()
 	for _, name := range slices.Sorted(maps.Keys(problems)) {
 		p := problems[name]
-		if testing.Short() && p.Rank() > 330 {
+		if testing.Short() && !slices.Contains([]string{"d=7", "d=331", "d=5 both", "long row"}, name) {
+			variant += 4 // so that the rest keep their seeds
 			continue
 		}
 		model := must(theory.New(p))
