@@ -187,7 +187,7 @@ func (p finiteSumPlanner) chooseBlocks(s *Stage) {
 	}
 	// Past 64 trials a population grows only while it stays in the cache.
 	bytes := int(p.FiniteSum.TrialBytes(p.objective))
-	wanted := min(trials/leastBlocks, max(cacheBytes/bytes, 64), max(largeBytes/bytes, 1))
+	wanted := min(trials/leastBlocks, max(cacheBytes/bytes, 64), max(largeBytes/bytes, 1), mostPopulation)
 	if p.Estimator == Population && min(trials, mostPopulationBytes/bytes) >= 4 {
 		s.Mode, s.Interval, wanted = linear.Resampled, p.interval(s.Stride), max(wanted, 4)
 	}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mcsgd/mcsgd/internal/numeric"
+	"github.com/mcsgd/mcsgd/internal/resample"
 	"github.com/mcsgd/mcsgd/kernel"
 	"github.com/mcsgd/mcsgd/linear"
 	"github.com/mcsgd/mcsgd/measure"
@@ -187,7 +188,7 @@ func (s shape) populationFor(steps int) float64 {
 
 const (
 	// mostPopulation and mostPopulationBytes bound a block.
-	mostPopulation      = 1 << 16
+	mostPopulation      = resample.MaxPopulation
 	mostPopulationBytes = 1 << 30
 )
 

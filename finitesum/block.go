@@ -75,7 +75,7 @@ type block struct {
 	// masses and weights are each trial's mass, and that times its size, in units of 2^exponent.
 	masses, weights []float64
 	exponent        int
-	resampler       resample.Resampler
+	resampler       resample.Resampler[float64]
 }
 
 // NewSimulator returns a simulator for one goroutine.
@@ -84,7 +84,8 @@ func (s Spec) NewSimulator() tally.Simulator {
 		Spec: s, layout: newLayout(s.Objective, s.Algorithm.rule(s.Objective, 1).memory), kernels: kernel.NewRowSet(s.Kernel),
 		stream: sampler.New[float64](nil), side: sampler.New[float64](nil),
 		trials: make([]trial, s.Population), anchors: make([]float64, squadSize*s.width), moved: make([]int, 0, squadSize),
-		masses: make([]float64, s.Population), weights: make([]float64, s.Population), resampler: resample.New(s.Population),
+		masses: make([]float64, s.Population), weights: resample.NewWeights[float64](s.Population),
+		resampler: resample.New(kernel.New[float64](s.Kernel), s.Population),
 	}
 	const firstCacheFloats, vectorsInUse = 4096, 4
 	b.squad = min(max(firstCacheFloats/(vectorsInUse*s.width), 1), squadSize)

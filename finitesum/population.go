@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mcsgd/mcsgd/internal/resample"
 	"github.com/mcsgd/mcsgd/tally"
 )
 
@@ -37,7 +36,7 @@ func (b *block) resample(total float64) {
 	if total*total >= evenEnough*population*floats.Dot(b.weights, b.weights) {
 		return
 	}
-	dead, parents := resample.Choose(&b.resampler, b.weights, total, b.side.Uint32())
+	dead, parents := b.resampler.Choose(b.weights, total, b.side.Uint32())
 	for i, t := range dead {
 		b.overwrite(&b.trials[t], &b.trials[parents[i]])
 	}

@@ -29,6 +29,12 @@ func weigh32(out []float32, values []float32, weights []float32) float64
 func gather32(x []float32, rows []float32, offsets []int, dim int, width int)
 
 //go:noescape
+func cull32(dead []uint32, parents []uint32, scratch []uint32, weights []float32, scale float64, offset uint64) (deaths int, births int)
+
+//go:noescape
+func replace32(v []float32, dead []uint32, parents []uint32, dim int)
+
+//go:noescape
 func steps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 
 //go:noescape
@@ -78,6 +84,12 @@ func weigh64(out []float64, values []float64, weights []float64) float64
 
 //go:noescape
 func gather64(x []float64, rows []float64, offsets []int, dim int, width int)
+
+//go:noescape
+func cull64(dead []uint32, parents []uint32, scratch []uint32, weights []float64, scale float64, offset uint64) (deaths int, births int)
+
+//go:noescape
+func replace64(v []float64, dead []uint32, parents []uint32, dim int)
 
 //go:noescape
 func steps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)

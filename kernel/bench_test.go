@@ -43,6 +43,12 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 	run("Weigh", n, func() { k.Weigh(out, x, ones) })
 	offsets := make([]int, 4*w)
 	run("Gather", 16*len(offsets), func() { k.Gather(out, ones, offsets, 16, 16) })
+	dead, parents, scratch, weights := make([]uint32, 2*n), make([]uint32, 2*n), make([]uint32, 2*n), filled(n, 0)
+	for i := range weights {
+		weights[i] = T(i%3) * 0.99
+	}
+	run("Cull", n, func() { k.Cull(dead, parents, scratch, weights, 1<<32, 0) })
+	run("Replace", n/2, func() { k.Replace(x, dead[:n/4], parents, 2) })
 	run("Tilt", n, func() { k.Tilt(out, ones, ones, 0.1, 0.2) })
 
 	eta, rows, errors := filled(rates*(n+2*w), 1), &[4]int{0, n, 2 * n, 3 * n}, make([]int, rates)

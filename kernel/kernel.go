@@ -54,6 +54,8 @@ const (
 	GramEntries = TileRows * (TileRows + 1) / 2
 	// SmallDim is the largest dimension whose steps need no products but lengths.
 	SmallDim = 4
+	// CullTrials divides the number of weights that Cull takes, which is at most MaxCull.
+	CullTrials, MaxCull = 8, 1 << 16
 )
 
 // Set is one implementation of every kernel. The function of the same name in
@@ -68,6 +70,9 @@ type Set[T Real] struct {
 	Gather    func(x, rows []T, offsets []int, dim, width int)
 	Weigh     func(out, values, weights []T) float64
 	Tilt      func(next, previous, lengths []T, offset, slope T)
+
+	Cull    func(dead, parents, scratch []uint32, weights []T, scale float64, offset uint64) (deaths, births int)
+	Replace func(v []T, dead, parents []uint32, dim int)
 
 	Products                                    func(out, x []T, dim, packs int)
 	Steps, WeightedSteps, PlaneSteps, BatchStep StepsFunc[T]
@@ -107,6 +112,7 @@ func New[T Real](name Name) *Set[T] {
 	return &Set[T]{
 		Gaussians: gaussians[T], PortableGaussians: gaussians[T],
 		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Gather: gather[T], Weigh: weigh[T], Tilt: tilt[T],
+		Cull: cull[T], Replace: replace[T],
 		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), PlaneSteps: planeSteps[T], BatchStep: batchStep[T],
 		Dots: dots[T], Gram: gram[T], Update: update[T], Apply: apply[T],
 	}

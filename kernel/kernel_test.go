@@ -73,6 +73,7 @@ func everyShape[T Real](t *testing.T) {
 				tw.packs(dim, count)
 				tw.along(dim, count)
 				tw.steps(dim, count)
+				tw.cull(dim, count)
 			}
 			tw.gaussians(dim)
 		}
@@ -96,6 +97,27 @@ func (tw twins[T]) packs(dim, packs int) {
 		k.Tilt(omega[n:], omega, buffer(dim*n, 1), 0.3, 0.7)
 		k.Tilt(buffer(n, 1), buffer(n, 1), buffer(n, 30), 4, 5)
 		return []float64{k.Weigh(buffer(dim*n, 1), v, buffer(dim*n, 1))}
+	})
+}
+
+func (tw twins[T]) cull(dim, power int) {
+	n, offset := dim*CullTrials, uint64(tw.random.Uint32())
+	tw.compare(fmt.Sprint("cull ", dim, power), func(k *Set[T], buffer func(int, float64) []T) (results []float64) {
+		weights, total := buffer(n, 1), 0.0
+		for i, weight := range weights {
+			weights[i] = T(math.Pow(float64(weight), float64(power*power)))
+			total += float64(weights[i])
+		}
+		lists, room := make([]uint32, 3*(n+CullTrials+1)), n+CullTrials
+		dead, parents, scratch := lists[:room], lists[room+1:][:room], lists[2*room+2:][:room]
+		surplus := float64(dim%3 - 1)
+		deaths, births := k.Cull(dead, parents, scratch, weights, (float64(n)+surplus)*(1<<32)/total, offset)
+		k.Replace(buffer(n*dim, 1), dead[:births], parents, dim)
+		guards := []uint32{lists[room], lists[2*room+1], lists[3*room+2]}
+		for _, entry := range slices.Concat([]uint32{uint32(deaths), uint32(births)}, guards, dead[:deaths], parents[:births]) {
+			results = append(results, float64(entry))
+		}
+		return results
 	})
 }
 

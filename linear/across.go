@@ -25,6 +25,9 @@ type across[T kernel.Real] struct {
 	inPlane bool
 	// isFresh says that the trials have yet to get their first errors.
 	isFresh bool
+	// reusesSlab says that independent trials end within one interval, so that
+	// each slab can take the place of the last, in the caches.
+	reusesSlab bool
 
 	x, products, omega, exposures, gradient, perTrial []T
 	// For a data set: the rows drawn, their likelihood weights, and their noise.
@@ -75,6 +78,9 @@ func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	}
 	rates := len(b.Rates)
 	a.stride = staggered[T](b.Population * a.width)
+	if a.reusesSlab = b.Mode == Independent && b.Steps <= b.span; a.reusesSlab {
+		a.stride = staggered[T](a.slab * a.width)
+	}
 	a.eta = kernel.Aligned[T](rates * a.stride)
 	a.rowAlphas = table[T](rates, func(i int) float64 { return b.alphas[i] })
 	a.x = kernel.Aligned[T](max(kernel.TileRows, b.Problem.Batch)*a.slab*a.width + kernel.Unit)
@@ -149,7 +155,12 @@ func (a *across[T]) suitsPlane() bool {
 	return a.dim == 2 && a.Mode == Independent && !a.isBatched() && a.alphas[0]*a.spectrum[1]*a.cancellation >= 1
 }
 
-func (a *across[T]) errors(rate, first int) []T { return a.eta[rate*a.stride+first*a.width:] }
+func (a *across[T]) errors(rate, first int) []T {
+	if a.reusesSlab {
+		first = 0
+	}
+	return a.eta[rate*a.stride+first*a.width:]
+}
 
 // openSlab starts the likelihood weights and exposures of an interval.
 func (a *across[T]) openSlab(trials int) {
@@ -289,22 +300,6 @@ func (a *across[T]) collect(steps int) {
 	}
 }
 
-func (a *across[T]) replace(rate int, dead, parents []int32) {
-	eta, lanes, width := a.errors(rate, 0), uint(kernel.Width[T]()), uint(a.width)
-	place := func(trial int32) uint { return uint(trial)&^(lanes-1)*width + uint(trial)&(lanes-1) }
-	parents = parents[:len(dead)]
-	if width == 2 { // where resampling costs most beside the steps
-		for i, trial := range dead {
-			to, from := place(trial), place(parents[i])
-			eta[to+lanes], eta[to] = eta[from+lanes], eta[from]
-		}
-		return
-	}
-	span := (width-1)*lanes + 1
-	for i, trial := range dead {
-		to, from := eta[place(trial):][:span], eta[place(parents[i]):][:span]
-		for at := uint(0); at < span; at += lanes {
-			to[at] = from[at]
-		}
-	}
+func (a *across[T]) replace(rate int, dead, parents []uint32) {
+	a.kernels.Replace(a.errors(rate, 0), dead, parents, a.width)
 }

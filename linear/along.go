@@ -369,7 +369,7 @@ func (a *along[T]) shrink(rate int, divisor float64) {
 	}
 }
 
-func (a *along[T]) replace(rate int, dead, parents []int32) {
+func (a *along[T]) replace(rate int, dead, parents []uint32) {
 	for i, index := range dead {
 		to, from := int(index)*len(a.Rates)+rate, int(parents[i])*len(a.Rates)+rate
 		a.trials[to] = a.trials[from]

@@ -20,7 +20,7 @@ type layout interface {
 	// shrink divides every squared error of a rate by a power of four.
 	shrink(rate int, divisor float64)
 	// replace overwrites each dead trial of a rate with its parent.
-	replace(rate int, dead, parents []int32)
+	replace(rate int, dead, parents []uint32)
 }
 
 // interval is what a layout reports, summed over trials in their stored size.
@@ -60,7 +60,7 @@ type block[T kernel.Real] struct {
 	startLevels []float64
 	levels      []float64
 	fell        []bool // over the last interval
-	resampler   resample.Resampler
+	resampler   resample.Resampler[T]
 	typical     typicalRuns
 }
 
@@ -81,11 +81,11 @@ func (s *setup[T]) newSimulator() tally.Simulator {
 		},
 	}
 	for range rates {
-		b.weights = append(b.weights, kernel.Aligned[T](s.Population))
+		b.weights = append(b.weights, resample.NewWeights[T](s.Population))
 	}
 	switch {
 	case s.resamples():
-		b.resampler = resample.New(s.Population)
+		b.resampler = resample.New(s.kernels, s.Population)
 	case s.Mode == Typical:
 		b.typical = newTypicalRuns(rates, s.Population)
 	}
@@ -218,7 +218,7 @@ func (b *block[T]) resample(rate int) {
 		b.scales[rate].factor = 0
 		return
 	}
-	dead, parents := resample.Choose(&b.resampler, b.weights[rate], total, b.stream.Uint32())
+	dead, parents := b.resampler.Choose(b.weights[rate], total, b.stream.Uint32())
 	b.layout.replace(rate, dead, parents)
 	// Where the level collapses, the control variate's noise would outlast it.
 	if b.exposure[rate] = T(b.shares[rate]); b.level[rate] < b.startLevels[rate]/2 {

@@ -52,7 +52,7 @@ type Shape struct {
 // Bytes is the memory that a tally of this shape takes.
 func (s Shape) Bytes() int64 { return int64(s.Records) * int64(s.Rates) * int64(4+8*s.Channels) }
 
-// Tally is the sum of some blocks' statistics. Cell record·Rates + rate stands
+// Tally is the sum of some blocks' statistics. Cell rate·Records + record stands
 // for its Channels entries of Values, times 2^Exponents[cell].
 type Tally struct {
 	Shape
@@ -86,7 +86,7 @@ func (t *Tally) markEmpty() {
 
 // At returns a cell's values, which it shares with the tally, and their exponent.
 func (t *Tally) At(record, rate int) (values []float64, exponent int) {
-	cell := record*t.Rates + rate
+	cell := rate*t.Records + record
 	return t.Values[cell*t.Channels:][:t.Channels], int(t.Exponents[cell])
 }
 
@@ -96,7 +96,7 @@ func (t *Tally) Add(record, rate int, values []float64, exponent int) {
 		t.OutOfRange = true
 		return
 	}
-	cell := record*t.Rates + rate
+	cell := rate*t.Records + record
 	t.Exponents[cell] = int32(Accumulate(t.Values[cell*t.Channels:], int(t.Exponents[cell]), values, exponent))
 }
 

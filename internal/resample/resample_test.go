@@ -2,10 +2,13 @@ package resample
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
+
+	"github.com/mcsgd/mcsgd/kernel"
 )
 
 func TestCopiesAreProportionalToWeights(t *testing.T) {
@@ -16,11 +19,13 @@ func TestCopiesAreProportionalToWeights(t *testing.T) {
 		if total == 0 {
 			t.Skip()
 		}
-		resampler, mean := New(n), make([]float64, n)
+		name, _ := kernel.Resolve(rapid.SampledFrom([]kernel.Name{kernel.Auto, kernel.Generic}).Draw(t, "kernel"))
+		resampler, mean := New(kernel.New[float64](name), n), make([]float64, n)
+		weights = append(NewWeights[float64](n)[:0], weights...)
 		for offset := range uint32(offsets) {
 			copies := make([]float64, n)
 			floats.AddConst(1, copies)
-			dead, parents := Choose(&resampler, weights, total, offset<<24|1<<23)
+			dead, parents := resampler.Choose(weights, total, offset<<24|1<<23)
 			for i, trial := range dead {
 				copies[trial]--
 				copies[parents[i]]++
@@ -36,4 +41,16 @@ func TestCopiesAreProportionalToWeights(t *testing.T) {
 			t.Fatalf("the mean copies are %v", mean)
 		}
 	})
+}
+
+func TestOneTrialCanFillTheLargestPopulation(t *testing.T) {
+	for _, wanted := range []kernel.Name{kernel.Auto, kernel.Generic} {
+		name, _ := kernel.Resolve(wanted)
+		weights := NewWeights[float32](MaxPopulation)
+		weights[MaxPopulation-1] = 3
+		dead, parents := New(kernel.New[float32](name), MaxPopulation).Choose(weights, 3, math.MaxUint32)
+		if len(dead) != MaxPopulation-1 || slices.Min(parents) != MaxPopulation-1 || slices.Max(parents) != MaxPopulation-1 {
+			t.Errorf("%s: %d died, with parents from %d to %d", name, len(dead), slices.Min(parents), slices.Max(parents))
+		}
+	}
 }

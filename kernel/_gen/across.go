@@ -32,23 +32,24 @@ func (p precision) openAcross(name string, weighted bool) *acrossEmitter {
 	}
 }
 
-// overRates emits body for tiles of up to most rates.
-func (a *acrossEmitter) overRates(most int, body func()) {
-	top := newLabel("tile")
-	Label(top)
-	choose(a.left, []int{1, 2}[:most-1], most, func(rates int) {
+// overRates emits body for tiles of rates, or for each rate by itself.
+func (a *acrossEmitter) overRates(tiled bool, body func()) {
+	turn := func(rates int) {
 		a.rates = rates
 		body()
-	})
-	for range most {
-		ADDQ(a.etaStride, a.firstEta)
-		ADDQ(a.packBytes, a.exposures)
+		for range rates {
+			ADDQ(a.etaStride, a.firstEta)
+			ADDQ(a.packBytes, a.exposures)
+		}
+		ADDQ(U32(rates*a.size()), a.alphas)
+		ADDQ(U32(rates*a.size()), a.shares)
+		ADDQ(U32(rates*2*tileRows*vectorBytes), a.sums)
 	}
-	ADDQ(U32(most*a.size()), a.alphas)
-	ADDQ(U32(most*a.size()), a.shares)
-	ADDQ(U32(most*2*tileRows*vectorBytes), a.sums)
-	SUBQ(U32(most), a.left)
-	JGT(LabelRef(top))
+	if tiled {
+		inTiles(a.left, turn)
+	} else {
+		repeat(a.left, func() { turn(1) })
+	}
 }
 
 // overPacks emits body for each pack. The body moves eta and x on.
@@ -106,31 +107,31 @@ type trialState struct {
 func (a *acrossEmitter) count(s stepSums, r VecVirtual, t trialState) {
 	loss := YMM()
 	a.mul(r, r, loss)
-	alpha := t.alpha()
-	a.mul(alpha, r, r)
 	if !a.weighted {
+		a.mul(t.alpha(), r, r)
 		s.loss.update(func(sum VecVirtual) { a.add(loss, sum, sum) })
 		s.change.update(func(sum VecVirtual) { a.addProduct(t.length(), loss, sum) })
 		return
 	}
-	change := load(a.constant(-2))
-	a.addProduct(t.length(), alpha, change)
-	a.mul(alpha, change, change)
-	a.mul(loss, change, change)
+	change := YMM() // αr(αr‖x‖² − 2r)
+	a.add(r, r, change)
+	a.mul(t.alpha(), r, r)
+	a.productLess(t.length(), r, change)
+	a.mul(r, change, change)
 	a.countWeighted(s, change, loss, t)
 }
 
 // countWeighted adds a change of ‖η‖² and a loss under the likelihood weights.
 func (a *acrossEmitter) countWeighted(s stepSums, change, loss VecVirtual, t trialState) {
-	s.loss.update(func(sum VecVirtual) { a.addProduct(t.after(), loss, sum) })
-	rise := load(t.after())
-	a.sub(t.before(), rise, rise)
+	weight, term := load(t.after()), YMM()
+	s.loss.update(func(sum VecVirtual) { a.addProduct(weight, loss, sum) })
+	a.mul(weight, change, term)
+	a.sub(t.before(), weight, weight)
 	t.exposure().update(func(exposure VecVirtual) {
-		a.mul(exposure, rise, rise)
+		a.addProduct(exposure, weight, term)
 		a.addProduct(t.share(), change, exposure)
 	})
-	a.addProduct(t.after(), change, rise)
-	s.change.update(func(sum VecVirtual) { a.add(rise, sum, sum) })
+	s.change.update(func(sum VecVirtual) { a.add(term, sum, sum) })
 }
 
 // inMemory finds a rate's and step's values afresh at each use, which needs few registers.

@@ -10,6 +10,30 @@ import (
 // registers, and do twelve FMAs for seven loads.
 const tileRows, tileRates = 4, 3
 
+// inTiles uses up a count of rates, tileRates at a time. The last four go as two pairs,
+// since a tile of one rate waits on its own sums.
+func inTiles(left Op, body func(rates int)) {
+	top, pair, single, done := newLabel("tile"), newLabel("pair"), newLabel("single"), newLabel("done")
+	Label(top)
+	CMPQ(left, U32(2))
+	JLT(LabelRef(single))
+	JEQ(LabelRef(pair))
+	CMPQ(left, U32(tileRates+1))
+	JEQ(LabelRef(pair))
+	for _, rates := range []int{tileRates, 2} {
+		if rates == 2 {
+			Label(pair)
+		}
+		body(rates)
+		SUBQ(U32(rates), left)
+		JGT(LabelRef(top))
+		JMP(LabelRef(done))
+	}
+	Label(single)
+	body(1)
+	Label(done)
+}
+
 // tile holds one register for each rate and input row.
 type tile struct {
 	precision
@@ -62,14 +86,12 @@ func (p precision) pointers(name string, offsets Register, n int) []Register {
 	return pointers
 }
 
-// overTiles emits body for the errors, three at a time while they last. Its
+// overTiles emits body for each tile of the errors. Its
 // argument sweep emits a loop over the coordinates.
 func (p precision) overTiles(body func(rates int, sweep func(func(eta, x func(int) Mem)))) {
 	xs, end := p.pointers("x", integer("rows"), tileRows), p.bytes(integer("n"))
 	offsets, left := base("errors"), length("errors")
-	top := newLabel("tile")
-	Label(top)
-	choose(left, []int{1, 2}, tileRates, func(rates int) {
+	inTiles(left, func(rates int) {
 		etas := p.pointers("eta", offsets, rates)
 		body(rates, func(step func(eta, x func(int) Mem)) {
 			index := zeroIndex()
@@ -78,10 +100,8 @@ func (p precision) overTiles(body func(rates int, sweep func(func(eta, x func(in
 				advance(1, index)
 			})
 		})
+		ADDQ(U32(8*rates), offsets)
 	})
-	ADDQ(U32(8*tileRates), offsets)
-	SUBQ(U32(tileRates), left)
-	JGT(LabelRef(top))
 	finish()
 }
 

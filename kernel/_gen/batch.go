@@ -12,7 +12,7 @@ func (p precision) batchStep() {
 	a := p.openAcross("batchStep", true)
 	xStride := vectors("width")
 	flushingSubnormals(func() {
-		a.overRates(tileRates, func() {
+		a.overRates(true, func() {
 			a.overPacks(func() {
 				losses := make([]accumulator, a.rates)
 				for rate, zero := range zeros(a.rates) {

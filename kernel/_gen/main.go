@@ -22,6 +22,8 @@ func main() {
 		p.normalize()
 		p.weigh()
 		p.gather()
+		p.cull()
+		p.replace()
 		p.steps(false)
 		p.steps(true)
 		p.planeSteps()

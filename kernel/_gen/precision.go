@@ -20,12 +20,13 @@ type precision struct {
 	add, sub, mul, div, max, sqrt func(...Op)
 	broadcast                     func(...Op)
 	addProduct, subProduct        func(...Op) // dst ± a·b
+	productLess                   func(...Op) // a·b − dst
 	horner                        func(...Op) // dst·b + a
 }
 
 var (
-	single = precision{32, VADDPS, VSUBPS, VMULPS, VDIVPS, VMAXPS, VSQRTPS, VBROADCASTSS, VFMADD231PS, VFNMADD231PS, VFMADD213PS}
-	double = precision{64, VADDPD, VSUBPD, VMULPD, VDIVPD, VMAXPD, VSQRTPD, VBROADCASTSD, VFMADD231PD, VFNMADD231PD, VFMADD213PD}
+	single = precision{32, VADDPS, VSUBPS, VMULPS, VDIVPS, VMAXPS, VSQRTPS, VBROADCASTSS, VFMADD231PS, VFNMADD231PS, VFMSUB231PS, VFMADD213PS}
+	double = precision{64, VADDPD, VSUBPD, VMULPD, VDIVPD, VMAXPD, VSQRTPD, VBROADCASTSD, VFMADD231PD, VFNMADD231PD, VFMSUB231PD, VFMADD213PD}
 )
 
 func (p precision) size() int { return p.bits / 8 }

@@ -19,12 +19,12 @@ func (p precision) steps(weighted bool) {
 	flushingSubnormals(func() {
 		choose(parameter("rows"), []int{1}, tileRows, func(steps int) {
 			if steps == 1 {
-				a.overRates(tileRates, func() { a.blockedSteps(1, xStride) })
+				a.overRates(true, func() { a.blockedSteps(1, xStride) })
 				return
 			}
 			byDim(func(dim int) {
 				if dim == anyDim {
-					a.overRates(tileRates, func() { a.blockedSteps(steps, xStride) })
+					a.overRates(true, func() { a.blockedSteps(steps, xStride) })
 					return
 				}
 				a.smallSteps(dim, xStride)
@@ -45,7 +45,7 @@ func (p precision) planeSteps() {
 }
 
 func (a *acrossEmitter) smallSteps(dim int, xStride Register) {
-	a.overRates(1, func() {
+	a.overRates(false, func() {
 		a.stepsInRegisters(dim, 0, xStride)
 		a.stepsInRegisters(dim, 2, xStride)
 	})
