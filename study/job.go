@@ -13,7 +13,7 @@ import (
 )
 
 // saveEvery is how often an unfinished group is journalled. With the block under
-// way and the journal's own delay, it bounds what a crash loses.
+// way and the delays of the backlog and the journal, it bounds what a crash loses.
 const saveEvery = 25 * time.Second
 
 // job is a request under way.
@@ -25,6 +25,7 @@ type job struct {
 	// journal is nil without a file, and part until there is a plan.
 	journal *output.Journal
 	part    *output.Part
+	backlog backlog
 }
 
 func newJob(request Request) (*job, error) {
@@ -67,6 +68,9 @@ func (j *job) run(ctx context.Context) (*output.Result, error) {
 		updates += float64(j.part.BlocksIn(g)-blocksDone(g)) * w.blockUpdates[g.Stage]
 	}
 	if err := j.simulate(ctx, w, workers); err != nil {
+		if err := j.backlog.flush(); err != nil {
+			return nil, err
+		}
 		if ctx.Err() != nil && j.journal != nil {
 			err = fmt.Errorf("%w with %s done; the same command resumes the run", err, j.percentDone())
 		}
@@ -77,6 +81,7 @@ func (j *job) run(ctx context.Context) (*output.Result, error) {
 		err = j.store(result)
 	}
 	if err != nil {
+		_ = j.backlog.flush() // the first failure is the one to report
 		return nil, err
 	}
 	seconds := time.Since(j.began).Seconds()
@@ -155,7 +160,7 @@ func (j *job) simulate(ctx context.Context, w work, workers int) error {
 	}
 	options := runner.Options{Workers: workers, BlockDone: j.tracker()}
 	if j.journal != nil {
-		options.Save, options.SaveEvery = j.journal.Save, saveEvery
+		j.backlog.save, options.Save, options.SaveEvery = j.journal.Save, j.save, saveEvery
 	}
 	if err := runner.Run(ctx, w.stages, j.part.Groups, options); err != nil {
 		return err
@@ -168,6 +173,14 @@ func (j *job) simulate(ctx context.Context, w work, workers int) error {
 	}
 }
 
+// save journals a group. One that is unfinished will change, and so cannot wait.
+func (j *job) save(g *runner.Group) error {
+	if g.Sum.Blocks < j.part.BlocksIn(g) {
+		return j.journal.Save(g)
+	}
+	return j.backlog.add(g)
+}
+
 // store puts the file in place, and only then removes the journal.
 func (j *job) store(result *output.Result) (err error) {
 	if j.Shard.Count > 0 {
@@ -178,6 +191,7 @@ func (j *job) store(result *output.Result) (err error) {
 	if err != nil {
 		return fmt.Errorf("%w; the journal keeps the work for the same command", err)
 	}
+	j.backlog.drop()
 	return j.journal.Remove()
 }
 

@@ -2,6 +2,8 @@ package tests
 
 import (
 	"bytes"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -227,5 +229,21 @@ func TestRunResumesOnceThereIsRoom(t *testing.T) {
 	}
 	if got := requireFinish(t, dir, args, uninterrupted(t, args)); !strings.Contains(got.stderr, "resuming") {
 		t.Errorf("the run started again: %q", got.stderr)
+	}
+}
+
+func TestStopKeepsLargeGroupsThatStillWait(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send signals")
+	}
+	dir := t.TempDir()
+	b := startRun(t, dir, "--spectrum", "1,2", "--alpha", "0.01", "--steps", "40000", "--trials", "2e5", "--estimator", "plain", "--workers", "1", "--out", "run.arrow")
+	awaitJournal(t, filepath.Join(dir, "run.arrow.journal"), 1)
+	time.Sleep(1500 * time.Millisecond)
+	_ = b.Process.Signal(syscall.SIGINT) // the message shows whether it came
+	_ = b.Wait()
+	kept := runJSON[batchSummary](t, dir, "report", "run.arrow.journal").Progress.Done
+	if want := fmt.Sprintf("with %.1f%% done", math.Floor(1000*kept)/10); !strings.Contains(b.stderr.String(), want) {
+		t.Errorf("the journal is left %s, but the run said %q", want, &b.stderr)
 	}
 }
