@@ -18,44 +18,38 @@ func steps[T Real](weighted bool) StepsFunc[T] {
 	return func(eta []T, stride int, alphas, shares, exposures, x, products, omega, sums, _ []T, dim, _, packs, rows int) {
 		w := Width[T]()
 		trials, span := packs*w, (dim-1)*w+1
+		var t trialSteps[T]
+		blocked, known := rows == TileRows && dim > SmallDim, rows
+		if blocked {
+			known = GramEntries
+		}
 		for trial := range trials {
 			lane := trial & (w - 1)
 			at := (trial-lane)*dim + lane
-			var inputs [TileRows][]T
-			var g [GramEntries]T
-			blocked, known := rows == TileRows && dim > SmallDim, rows
-			if blocked {
-				known = GramEntries
+			for i := range t.gram[:known] {
+				t.gram[i] = products[i*trials+trial]
 			}
-			for i := range known {
-				g[i] = products[i*trials+trial]
+			for step := range t.inputs[:rows] {
+				t.inputs[step] = x[step*trials*dim+at:][:span]
 			}
-			for step := range rows {
-				inputs[step] = x[step*trials*dim+at:][:span]
-			}
-			for rate, alpha := range alphas {
-				var r [TileRows]T
-				if e := eta[rate*stride+at:][:span]; blocked {
-					// Every residual is taken against the same η, and corrected for the steps before it.
-					a, b, c, d := stridedDots(e, inputs[0], inputs[1], inputs[2], inputs[3], uint(w))
-					b -= alpha * a * g[4]
-					c -= alpha * (a*g[5] + b*g[6])
-					d -= alpha * (a*g[7] + b*g[8] + c*g[9])
-					r[0], r[1], r[2], r[3] = a, b, c, d
-					stridedUpdate(e, inputs[0], inputs[1], inputs[2], inputs[3], &[TileRows]T{alpha * a, alpha * b, alpha * c, alpha * d}, uint(w))
+			for first := 0; first < len(alphas); first += len(t.residuals) {
+				some := alphas[first:min(first+len(t.residuals), len(alphas))]
+				if blocked {
+					t.together(eta[first*stride+at:], stride, some)
 				} else {
-					for step := range rows {
-						r[step] = singleStep(e, inputs[step], alpha)
-					}
+					t.inTurn(eta[first*stride+at:], stride, some, rows)
 				}
-				sum := sums[rate*TileRows*2*w+lane:]
-				for step, residual := range r[:rows] {
-					if loss := residual * residual; weighted {
-						change := loss * alpha * (alpha*g[step] - 2)
-						countWeighted(sum[2*step*w:], omega[step*trials+trial:], trials, &exposures[rate*trials+trial], shares[rate], change, loss)
-					} else {
-						sum[2*step*w] += loss * g[step]
-						sum[(2*step+1)*w] += loss
+				for step, length := range t.gram[:rows] {
+					sum := sums[(first*TileRows+step)*2*w+lane:]
+					for j, alpha := range some {
+						loss, at := t.residuals[j][step]*t.residuals[j][step], j*TileRows*2*w
+						if weighted {
+							countWeighted(sum[at:], omega[step*trials+trial:], trials, &exposures[(first+j)*trials+trial], shares[first+j],
+								loss*alpha*(alpha*length-2), loss)
+						} else {
+							sum[at] += loss * length
+							sum[at+w] += loss
+						}
 					}
 				}
 			}
@@ -63,16 +57,58 @@ func steps[T Real](weighted bool) StepsFunc[T] {
 	}
 }
 
-// singleStep moves one trial of a pack by its input, and returns the residual.
-func singleStep[T Real](e, x []T, alpha T) (r T) {
-	x, w := x[:len(e)], uint(Width[T]())
-	for i := uint(0); i < uint(len(e)); i += w {
-		r += e[i] * x[i]
+// trialSteps moves one trial of a pack by its inputs, and keeps the residuals. It
+// serves several rates in each pass, so that the processor overlaps their chains.
+type trialSteps[T Real] struct {
+	inputs           [TileRows][]T
+	gram             [GramEntries]T
+	residuals, gains [16][TileRows]T
+}
+
+// together takes every residual against the same η, and corrects it for the steps before it.
+func (t *trialSteps[T]) together(eta []T, stride int, alphas []T) {
+	w, n, g := uint(Width[T]()), len(t.inputs[0]), &t.gram
+	x0, x1, x2, x3 := t.inputs[0], t.inputs[1][:n], t.inputs[2][:n], t.inputs[3][:n]
+	for j := range alphas {
+		var a, b, c, d T
+		for i, e := uint(0), eta[j*stride:][:n]; i < uint(n); i += w {
+			a, b, c, d = a+x0[i]*e[i], b+x1[i]*e[i], c+x2[i]*e[i], d+x3[i]*e[i]
+		}
+		r := &t.residuals[j]
+		r[0], r[1], r[2], r[3] = a, b, c, d
 	}
-	for i, gain := uint(0), alpha*r; i < uint(len(e)); i += w {
-		e[i] -= gain * x[i]
+	for j, alpha := range alphas {
+		r, gains := &t.residuals[j], &t.gains[j]
+		a := alpha * r[0]
+		r[1] -= a * g[4]
+		b := alpha * r[1]
+		r[2] = r[2] - a*g[5] - b*g[6]
+		c := alpha * r[2]
+		r[3] = r[3] - a*g[7] - b*g[8] - c*g[9]
+		gains[0], gains[1], gains[2], gains[3] = a, b, c, alpha*r[3]
 	}
-	return r
+	for j := range alphas {
+		a, b, c, d := t.gains[j][0], t.gains[j][1], t.gains[j][2], t.gains[j][3]
+		for i, e := uint(0), eta[j*stride:][:n]; i < uint(n); i += w {
+			e[i] -= x0[i]*a + x1[i]*b + (x2[i]*c + x3[i]*d)
+		}
+	}
+}
+
+func (t *trialSteps[T]) inTurn(eta []T, stride int, alphas []T, rows int) {
+	w := uint(Width[T]())
+	for step, x := range t.inputs[:rows] {
+		for j, alpha := range alphas {
+			e, r := eta[j*stride:][:len(x)], T(0)
+			for i := uint(0); i < uint(len(x)); i += w {
+				r += x[i] * e[i]
+			}
+			for i, gain := uint(0), alpha*r; i < uint(len(x)); i += w {
+				e[i] -= x[i] * gain
+			}
+			t.residuals[j][step] = r
+		}
+	}
 }
 
 // planeSteps is the StepsFunc for two dimensions.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"sync"
+	"unsafe"
 )
 
 // Bits is the state of a stream of Gaussians. Vectors 0 to 3 are the words a, b, c
@@ -41,50 +42,47 @@ func FillWords(state *Bits, dst []int) {
 	state[0][0], state[1][0], state[2][0], state[3][0] = a, b, c, counter+uint64(len(dst))
 }
 
-// threeWords returns the next three outputs of one of the generators.
-func threeWords(state *Bits, lane int) (first, second, third uint64) {
-	counter := state[3][lane]
-	first, a, b, c := sfc64(state[0][lane], state[1][lane], state[2][lane], counter)
-	second, a, b, c = sfc64(a, b, c, counter+1)
-	third, a, b, c = sfc64(a, b, c, counter+2)
-	state[0][lane], state[1][lane], state[2][lane], state[3][lane] = a, b, c, counter+3
-	return first, second, third
-}
-
 // prepareUnit turns the waiting logs into radii, and draws new angles and logs.
 func prepareUnit(b *Bits) {
-	for lane := range 4 {
-		// Four chains side by side hide one another's latency.
-		low, high := b[logsAt][lane], b[logsAt+1][lane]
-		w, x, y, z := fraction(low), fraction(low>>32), fraction(high), fraction(high>>32)
-		p, q, r, s := then(log6, w, log5), then(log6, x, log5), then(log6, y, log5), then(log6, z, log5)
-		p, q, r, s = then(p, w, log4), then(q, x, log4), then(r, y, log4), then(s, z, log4)
-		p, q, r, s = then(p, w, log3), then(q, x, log3), then(r, y, log3), then(s, z, log3)
-		p, q, r, s = then(p, w, log2), then(q, x, log2), then(r, y, log2), then(s, z, log2)
-		p, q, r, s = then(p, w, log1), then(q, x, log1), then(r, y, log1), then(s, z, log1)
-		p, q, r, s = then(p, w, log0), then(q, x, log0), then(r, y, log0), then(s, z, log0)
-		b[radiiAt][lane] = rootBits(then(p, w, linear(low))) | rootBits(then(q, x, linear(low>>32)))<<32
-		b[radiiAt+1][lane] = rootBits(then(r, y, linear(high))) | rootBits(then(s, z, linear(high>>32)))<<32
-
-		b[anglesAt][lane], low, high = threeWords(b, lane)
-		b[logsAt][lane], b[logsAt+1][lane] = roughLog(low)|roughLog(low>>32)<<32, roughLog(high)|roughLog(high>>32)<<32
+	// Each pass is a short chain, so that the processor overlaps its turns.
+	logs, radii := halves[uint32](b, logsAt), halves[float32](b, radiiAt)
+	var fractions [Unit / 2]float32
+	for i, rough := range logs {
+		g := fraction(rough)
+		fractions[i], radii[i] = g, then(then(log6, g, log5), g, log4)
 	}
+	for i, g := range &fractions {
+		radii[i] = then(then(then(radii[i], g, log3), g, log2), g, log1)
+	}
+	for i, g := range &fractions {
+		radii[i] = float32(math.Sqrt(float64(then(then(radii[i], g, log0), g, linear(logs[i])))))
+	}
+	for lane := range 4 {
+		counter := b[3][lane]
+		angles, x, y, z := sfc64(b[0][lane], b[1][lane], b[2][lane], counter)
+		low, x, y, z := sfc64(x, y, z, counter+1)
+		high, x, y, z := sfc64(x, y, z, counter+2)
+		b[0][lane], b[1][lane], b[2][lane], b[3][lane], b[anglesAt][lane] = x, y, z, counter+3, angles
+		logs[2*lane], logs[2*lane+1] = roughLog(uint32(low)), roughLog(uint32(low>>32))
+		logs[2*lane+8], logs[2*lane+9] = roughLog(uint32(high)), roughLog(uint32(high>>32))
+	}
+}
+
+// halves views two vectors of the state as sixteen 32-bit entries.
+func halves[T uint32 | float32](b *Bits, vector int) *[Unit / 2]T {
+	return (*[Unit / 2]T)(unsafe.Pointer(&b[vector]))
 }
 
 // roughLog is about −2²³ log₂ u for u = (⌊word/2⌋ + ½)/2³¹ and a 32-bit word, as the
 // bits of a float are nearly its logarithm. It is never 0, so no radius is. Then
 // −2 ln u is its linear part plus a polynomial in its fraction.
-func roughLog(word uint64) uint64 {
+func roughLog(word uint32) uint32 {
 	const top = (127+31)<<23 + 1
-	return uint64(top - math.Float32bits(float32(int32(uint32(word)>>1))+0.5))
+	return top - math.Float32bits(float32(int32(word>>1))+0.5)
 }
 
-func fraction(rough uint64) float32 { return math.Float32frombits(uint32(rough)&(1<<23-1)|127<<23) - 1 }
-func linear(rough uint64) float32   { return float32(float32(int32(rough)) * (2 * math.Ln2 / (1 << 23))) }
-
-func rootBits(square float32) uint64 {
-	return uint64(math.Float32bits(float32(math.Sqrt(float64(square)))))
-}
+func fraction(rough uint32) float32 { return float32(int32(rough&(1<<23-1))) * 0x1p-23 }
+func linear(rough uint32) float32   { return float32(float32(int32(rough)) * (2 * math.Ln2 / (1 << 23))) }
 
 // then is one step of Horner's rule. The conversion stops the compiler from
 // fusing it, so that every CPU rounds alike.
@@ -96,28 +94,34 @@ func then(sum, x, term float32) float32 { return float32(sum*x) + term }
 // This is Box-Muller in float32, on 32-bit words for the radii and 16-bit words
 // for the angles, taken in the order that AVX2 unpacks them.
 func gaussians[T Real](b *Bits, dst, scale []T, rows, stride int) {
-	table := halfAngles()
+	table, radii := halfAngles(), halves[float32](b, radiiAt)
 	for row := range rows {
 		for at := 0; at < len(scale); at += Unit {
-			for quarter, word := range &b[anglesAt] {
-				half, first := quarter%2, quarter/2*4
-				radii := (*[2]uint64)(b[radiiAt+half][first/2:])
-				out, by := (*[12]T)(dst[row*stride+at+16*half+first:]), (*[12]T)(scale[at+16*half+first:])
-				x0, y0 := point(table, uint16(word), uint32(radii[0]))
-				x1, y1 := point(table, uint16(word>>16), uint32(radii[0]>>32))
-				out[0], out[1], out[8], out[9] = T(x0)*by[0], T(x1)*by[1], T(y0)*by[8], T(y1)*by[9]
-				x2, y2 := point(table, uint16(word>>32), uint32(radii[1]))
-				x3, y3 := point(table, uint16(word>>48), uint32(radii[1]>>32))
-				out[2], out[3], out[10], out[11] = T(x2)*by[2], T(x3)*by[3], T(y2)*by[10], T(y3)*by[11]
+			out, by := (*[Unit]T)(dst[row*stride+at:]), (*[Unit]T)(scale[at:])
+			for quarter := range uint(4) {
+				word, half, first := b[anglesAt][quarter], quarter%2, quarter/2*4
+				place(table, word, (*[4]float32)(radii[(8*half+first)&12:]), (*[12]T)(out[(16*half+first)&20:]), (*[12]T)(by[(16*half+first)&20:]))
 			}
 			prepareUnit(b)
 		}
 	}
 }
 
+// place writes the eight variates of one word of angles.
+func place[T Real](table *[1 << 16][2]float32, word uint64, radii *[4]float32, out, by *[12]T) {
+	x, y := point(table, uint16(word), radii[0])
+	out[0], out[8] = T(x)*by[0], T(y)*by[8]
+	x, y = point(table, uint16(word>>16), radii[1])
+	out[1], out[9] = T(x)*by[1], T(y)*by[9]
+	x, y = point(table, uint16(word>>32), radii[2])
+	out[2], out[10] = T(x)*by[2], T(y)*by[10]
+	x, y = point(table, uint16(word>>48), radii[3])
+	out[3], out[11] = T(x)*by[3], T(y)*by[11]
+}
+
 // point is at the angle 2πa, which for s, c = √2 sin πa, √2 cos πa is (1 − s², sc).
-func point(table *[1 << 16][2]float32, angle uint16, radius uint32) (x, y float32) {
-	r, entry := math.Float32frombits(radius), &table[angle]
+func point(table *[1 << 16][2]float32, angle uint16, r float32) (x, y float32) {
+	entry := &table[angle]
 	rs := r * entry[0]
 	return r - float32(rs*entry[0]), rs * entry[1]
 }

@@ -151,7 +151,7 @@ func (tw twins[T]) steps(dim, count int) {
 		return nil
 	})
 	for variant, name := range []string{"one plain", "one weighted", "plain", "weighted", "batch", "noise"} {
-		rates, packs, width := 1+(count+dim)%7, 1+count%3, dim+variant/5
+		rates, packs, width := 1+(count*5+dim)%19, 1+count%3, dim+variant/5
 		rows := []int{1, TileRows, count}[variant/2]
 		tw.compare(fmt.Sprint(name, " steps ", dim, count), func(k *Set[T], buffer func(int, float64) []T) []float64 {
 			w := Width[T]()
@@ -252,7 +252,7 @@ func TestVariatesOfKnownWords(t *testing.T) {
 		for _, word := range words {
 			var bits Bits
 			for lane := range 4 {
-				bits[logsAt][lane] = roughLog(word) | roughLog(word)<<32
+				bits[logsAt][lane] = uint64(roughLog(uint32(word))) * (1<<32 + 1)
 				bits[logsAt+1][lane] = bits[logsAt][lane]
 				bits[0][lane] = word & 0xffff * 0x0001000100010001 // the next output, and so every angle
 			}

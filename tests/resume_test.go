@@ -242,8 +242,11 @@ func TestStopKeepsLargeGroupsThatStillWait(t *testing.T) {
 	time.Sleep(1500 * time.Millisecond)
 	_ = b.Process.Signal(syscall.SIGINT) // the message shows whether it came
 	_ = b.Wait()
-	kept := runJSON[batchSummary](t, dir, "report", "run.arrow.journal").Progress.Done
-	if want := fmt.Sprintf("with %.1f%% done", math.Floor(1000*kept)/10); !strings.Contains(b.stderr.String(), want) {
-		t.Errorf("the journal is left %s, but the run said %q", want, &b.stderr)
+	_, message, _ := strings.Cut(b.stderr.String(), "with ")
+	var said float64
+	_, err := fmt.Sscanf(message, "%f%% done", &said)
+	// The message has one decimal.
+	if kept := 100 * runJSON[batchSummary](t, dir, "report", "run.arrow.journal").Progress.Done; err != nil || math.Abs(kept-said) > 0.11 {
+		t.Errorf("the journal holds %g%%, but the run said %q", kept, &b.stderr)
 	}
 }
