@@ -166,7 +166,7 @@ func trialCost(p *problem.Problem, d linear.Design) float64 {
 	case linear.Independent:
 		perRate += 0.2
 	case linear.Typical:
-		perRate = 4*perRate + 20 + 30/float64(d.Stride)
+		perRate = 4*perRate + 20 + 10/float64(d.Stride)
 	default:
 		// Each interval copies some trials, and fetches all from memory if the caches cannot hold them.
 		const cacheBytes = 12 << 20

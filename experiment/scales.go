@@ -25,7 +25,10 @@ func settlingSteps(p *problem.Problem, alpha float64) float64 {
 	}
 	// Rows slower than the run must not hold enough load to cause divergence.
 	const harmlessLoad = 0.3
-	risks := slices.DeleteFunc(linear.RowRisks(p, alpha), func(r linear.RowRisk) bool { return r.Load == 0 })
+	var risks []linear.RowRisk
+	for _, risk := range linear.RowRisks(p, alpha) {
+		risks = append(risks, risk)
+	}
 	slices.SortFunc(risks, func(a, b linear.RowRisk) int { return cmp.Compare(b.TimeScale, a.TimeScale) })
 	load := 0.0
 	for _, risk := range risks {
@@ -55,7 +58,7 @@ func surelyStable(p *problem.Problem) float64 {
 	if p.Rows == nil {
 		return 0
 	}
-	return 2 / (slices.Max(linear.SquaredLengths(p)) * p.Spectrum[0])
+	return 2 / (linear.LongestRow(p) * p.Spectrum[0])
 }
 
 // roundedUp is a count of at least value with two significant digits.

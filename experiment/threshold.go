@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"math"
-	"slices"
 
 	"github.com/mcsgd/mcsgd/internal/numeric"
 	"github.com/mcsgd/mcsgd/linear"
@@ -158,6 +157,10 @@ func spreadAround(c measure.Crossing, steps int, limit float64) float64 {
 // rareRunsCarry reports whether independent trials would misjudge the probe.
 func (p *pilot) rareRunsCarry(s shape, design linear.Design) bool {
 	const logVariance, amplification = 2, 20
-	return s.roughness*float64(design.Steps) > logVariance || p.problem.Rows != nil &&
-		slices.ContainsFunc(linear.RowRisks(p.problem, design.Rates[1]), func(r linear.RowRisk) bool { return r.Amplification > amplification })
+	for _, risk := range linear.RowRisks(p.problem, design.Rates[1]) {
+		if risk.Amplification > amplification {
+			return true
+		}
+	}
+	return s.roughness*float64(design.Steps) > logVariance
 }

@@ -60,15 +60,16 @@ func (b *block) record(out *tally.Tally, record, rate int) {
 	out.Add(record, rate, values[:], b.exponent)
 }
 
-// meanExcess is the mean excess of the rows' losses: of all for GD, and else of a
-// few at random, which cost little beside the steps.
-func (b *block) meanExcess(t *trial) float64 {
+// meanExcess is the mean excess of the rows' losses: of all for GD, whose next step then
+// needs no pass of its own, and else of a few at random, which cost little beside the steps.
+func (b *block) meanExcess(t *trial) (total float64) {
+	if b.memory == sweeps {
+		b.sweep(t, func(row int, shift float64) { total += b.excess(row, shift) })
+		t.swept = true
+		return total / float64(b.n)
+	}
 	const stepsPerRow = 64
 	count := min(max(b.Stride/stepsPerRow, 1), b.n)
-	if b.memory == sweeps {
-		count = b.n
-	}
-	total := 0.0
 	for i := range count {
 		if count < b.n {
 			i = b.side.Index(b.n)

@@ -41,7 +41,7 @@ func (b *block) start() {
 			floats.ScaleTo(b.mean(first)[:b.dim], b.L2, b.Minimiser)
 		}
 	case anchored:
-		b.sweep(first)
+		b.sweep(first, nil)
 	case scalars:
 		sign := -1.0
 		if b.Method == SDCA {

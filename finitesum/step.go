@@ -15,11 +15,10 @@ type lists struct {
 	values, up, down [squadSize]float64
 }
 
-// findShifts sets the values to the δ of the drawn rows, at the vectors listed.
+// findShifts sets the values to the drawn rows' shifts of a·x, at the vectors listed.
 func (b *block) findShifts(l *lists, count int) {
 	b.listChances(l, count)
 	b.kernels.RowDots(l.values[:], b.state, l.at[:], b.rows, l.rowAt[:count], b.width)
-	b.link(l, count)
 }
 
 // listChances looks up what link needs of the drawn rows. It is called a kernel ahead
@@ -97,6 +96,7 @@ func (b *block) exchange(squad []trial, steps int) {
 func (b *block) step(squad []trial) {
 	l, share := &b.stepping, 1/float64(b.n)
 	b.findShifts(l, len(squad))
+	b.link(l, len(squad))
 	drawn, rowAt, gains := l.drawn[:len(squad)], l.rowAt[:len(squad)], l.values[:len(squad)]
 	stored := b.state[b.tableAt:]
 	switch b.memory {
@@ -142,7 +142,7 @@ func (b *block) stepFromAnchors(squad []trial) {
 	for _, t := range b.moved { // the new anchor is the x from before the step
 		x, anchor := b.x(&squad[t]), b.anchors[t*b.width:][:b.width]
 		blas64.Implementation().Dswap(b.width, x, 1, anchor, 1)
-		b.sweep(&squad[t])
+		b.sweep(&squad[t], nil)
 		copy(x, anchor)
 	}
 	b.moved = b.moved[:0]
@@ -151,9 +151,12 @@ func (b *block) stepFromAnchors(squad []trial) {
 // descend takes steps of gradient descent.
 func (b *block) descend(t *trial, steps int) {
 	for range steps {
-		b.sweep(t)
+		if !t.swept {
+			b.sweep(t, nil)
+		}
 		floats.Scale(b.keep, b.x(t))
 		floats.AddScaled(b.x(t), b.pull, b.mean(t))
+		t.swept = false
 	}
 }
 
@@ -167,23 +170,31 @@ func (b *block) listRows(at, first int) (count int) {
 	return count
 }
 
-// sweep stores the δ of every row at a trial's x.
-func (b *block) sweep(t *trial) {
-	for first := 0; first < b.n; first += squadSize {
-		count := b.listRows(t.at, first)
-		b.findShifts(&b.sweeping, count)
-		copy(b.scalars(t)[first:], b.sweeping.values[:count])
-	}
+// sweep stores the δ of every row at a trial's x, and their mean, in one pass over the
+// rows. If see is not nil, it is shown each row's shift of a·x.
+func (b *block) sweep(t *trial, see func(row int, shift float64)) {
 	t.sparse = false
-	b.recount(t)
+	b.recountAfter(t, func(first int) {
+		l, count := &b.sweeping, b.listRows(t.at, first)
+		b.findShifts(l, count)
+		for k := 0; see != nil && k < count; k++ {
+			see(first+k, l.values[k])
+		}
+		b.link(l, count)
+		copy(b.scalars(t)[first:], l.values[:count])
+	})
 }
 
 // recount takes the running sums afresh from the table.
-func (b *block) recount(t *trial) {
+func (b *block) recount(t *trial) { b.recountAfter(t, func(int) {}) }
+
+// recountAfter is recount that first lets refresh change each squad's worth of rows.
+func (b *block) recountAfter(t *trial, refresh func(first int)) {
 	mean, share := b.mean(t), 1/float64(b.n)
 	clear(mean)
 	t.held = 0
 	for first := 0; first < b.n; first += squadSize {
+		refresh(first)
 		l, count := &b.sweeping, b.listRows(t.at+b.width, first)
 		rowAt := l.rowAt[:count]
 		if b.memory == vectors {

@@ -24,6 +24,8 @@ type trial struct {
 	// sparse says that the table is zero but for the rows in live.
 	sparse bool
 	live   []int
+	// swept says that GD's mean is already the gradient at x.
+	swept bool
 }
 
 // layout places a trial's vectors: x, the mean of the table, and the table.

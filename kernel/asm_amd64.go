@@ -50,6 +50,9 @@ func products32(out []float32, x []float32, dim int, packs int)
 func batchStep32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 
 //go:noescape
+func batchRows32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+
+//go:noescape
 func dots32(out [][4]float64, eta []float32, errors []int, x []float32, rows *[4]int, n int)
 
 //go:noescape
@@ -105,6 +108,9 @@ func products64(out []float64, x []float64, dim int, packs int)
 
 //go:noescape
 func batchStep64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+
+//go:noescape
+func batchRows64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
 
 //go:noescape
 func dots64(out [][4]float64, eta []float64, errors []int, x []float64, rows *[4]int, n int)

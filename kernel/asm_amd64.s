@@ -6672,7 +6672,7 @@ repeat240:
 
 // func batchStep32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
 // Requires: AVX, FMA3
-TEXT ·batchStep32(SB), NOSPLIT, $272-256
+TEXT ·batchStep32(SB), NOSPLIT, $80-256
 	MOVQ     stride+24(FP), AX
 	IMUL3Q   $0x00000004, AX, AX
 	MOVQ     packs+240(FP), CX
@@ -6708,16 +6708,10 @@ tile241:
 	MOVQ x_base+104(FP), DI
 
 until245:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VMOVUPS Y0, 56(SP)
-	VMOVUPS Y1, 88(SP)
-	VMOVUPS Y2, 120(SP)
-	MOVQ    rows+248(FP), R8
-	MOVQ    R8, 152(SP)
-	SUBQ    $0x00000004, 152(SP)
-	JLT     done247
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 56(SP)
+	SUBQ $0x00000004, 56(SP)
+	JLT  done247
 
 turn246:
 	VXORPS Y0, Y0, Y0
@@ -6761,26 +6755,27 @@ repeat248:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat248
-	VMOVUPS     56(SP), Y12
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y12
 	VFMADD231PS Y0, Y0, Y12
 	VFMADD231PS Y1, Y1, Y12
 	VFMADD231PS Y2, Y2, Y12
 	VFMADD231PS Y3, Y3, Y12
-	VMOVUPS     Y12, 56(SP)
-	VMOVUPS     88(SP), Y12
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     32(R10), Y12
 	VFMADD231PS Y4, Y4, Y12
 	VFMADD231PS Y5, Y5, Y12
 	VFMADD231PS Y6, Y6, Y12
 	VFMADD231PS Y7, Y7, Y12
-	VMOVUPS     Y12, 88(SP)
-	VMOVUPS     120(SP), Y12
+	VMOVUPS     Y12, 32(R10)
+	VMOVUPS     64(R10), Y12
 	VFMADD231PS Y8, Y8, Y12
 	VFMADD231PS Y9, Y9, Y12
 	VFMADD231PS Y10, Y10, Y12
 	VFMADD231PS Y11, Y11, Y12
-	VMOVUPS     Y12, 120(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y12, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean249
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
@@ -6804,47 +6799,46 @@ repeat248:
 	VFMADD231PS Y15, Y14, Y11
 
 clean249:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat250:
-	VMOVUPS     (R8), Y12
-	VMOVUPS     32(R8), Y13
-	VMOVUPS     64(R8), Y14
-	VMOVUPS     (R10), Y15
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y12
+	VMOVUPS     32(R10), Y13
+	VMOVUPS     64(R10), Y14
+	VMOVUPS     (R9), Y15
 	VFMADD231PS Y15, Y0, Y12
 	VFMADD231PS Y15, Y4, Y13
 	VFMADD231PS Y15, Y8, Y14
-	VMOVUPS     (R10)(DX*1), Y15
+	VMOVUPS     (R9)(DX*1), Y15
 	VFMADD231PS Y15, Y1, Y12
 	VFMADD231PS Y15, Y5, Y13
 	VFMADD231PS Y15, Y9, Y14
-	VMOVUPS     (R10)(DX*2), Y15
+	VMOVUPS     (R9)(DX*2), Y15
 	VFMADD231PS Y15, Y2, Y12
 	VFMADD231PS Y15, Y6, Y13
 	VFMADD231PS Y15, Y10, Y14
-	LEAQ        (R10)(DX*2), R12
+	LEAQ        (R9)(DX*2), R12
 	VMOVUPS     (R12)(DX*1), Y15
 	VFMADD231PS Y15, Y3, Y12
 	VFMADD231PS Y15, Y7, Y13
 	VFMADD231PS Y15, Y11, Y14
-	VMOVUPS     Y12, (R8)
-	VMOVUPS     Y13, 32(R8)
-	VMOVUPS     Y14, 64(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     Y13, 32(R10)
+	VMOVUPS     Y14, 64(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat250
 	LEAQ        (DI)(DX*4), DI
-	SUBQ        $0x00000004, 152(SP)
+	SUBQ        $0x00000004, 56(SP)
 	JGE         turn246
 
 done247:
-	ADDQ $0x00000004, 152(SP)
-	SUBQ $0x00000002, 152(SP)
+	ADDQ $0x00000004, 56(SP)
+	SUBQ $0x00000002, 56(SP)
 	JLT  done252
 
 turn251:
@@ -6874,20 +6868,21 @@ repeat253:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat253
-	VMOVUPS     56(SP), Y6
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y6
 	VFMADD231PS Y0, Y0, Y6
 	VFMADD231PS Y1, Y1, Y6
-	VMOVUPS     Y6, 56(SP)
-	VMOVUPS     88(SP), Y6
+	VMOVUPS     Y6, (R10)
+	VMOVUPS     32(R10), Y6
 	VFMADD231PS Y2, Y2, Y6
 	VFMADD231PS Y3, Y3, Y6
-	VMOVUPS     Y6, 88(SP)
-	VMOVUPS     120(SP), Y6
+	VMOVUPS     Y6, 32(R10)
+	VMOVUPS     64(R10), Y6
 	VFMADD231PS Y4, Y4, Y6
 	VFMADD231PS Y5, Y5, Y6
-	VMOVUPS     Y6, 120(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y6, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean254
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
@@ -6902,38 +6897,37 @@ repeat253:
 	VFMADD231PS Y9, Y8, Y5
 
 clean254:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat255:
-	VMOVUPS     (R8), Y6
-	VMOVUPS     32(R8), Y7
-	VMOVUPS     64(R8), Y8
-	VMOVUPS     (R10), Y9
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y6
+	VMOVUPS     32(R10), Y7
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     (R9), Y9
 	VFMADD231PS Y9, Y0, Y6
 	VFMADD231PS Y9, Y2, Y7
 	VFMADD231PS Y9, Y4, Y8
-	VMOVUPS     (R10)(DX*1), Y9
+	VMOVUPS     (R9)(DX*1), Y9
 	VFMADD231PS Y9, Y1, Y6
 	VFMADD231PS Y9, Y3, Y7
 	VFMADD231PS Y9, Y5, Y8
-	VMOVUPS     Y6, (R8)
-	VMOVUPS     Y7, 32(R8)
-	VMOVUPS     Y8, 64(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y6, (R10)
+	VMOVUPS     Y7, 32(R10)
+	VMOVUPS     Y8, 64(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat255
 	LEAQ        (DI)(DX*2), DI
-	SUBQ        $0x00000002, 152(SP)
+	SUBQ        $0x00000002, 56(SP)
 	JGE         turn251
 
 done252:
-	ADDQ $0x00000002, 152(SP)
-	SUBQ $0x00000001, 152(SP)
+	ADDQ $0x00000002, 56(SP)
+	SUBQ $0x00000001, 56(SP)
 	JLT  done257
 
 turn256:
@@ -6956,17 +6950,18 @@ repeat258:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat258
-	VMOVUPS     56(SP), Y3
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y3
 	VFMADD231PS Y0, Y0, Y3
-	VMOVUPS     Y3, 56(SP)
-	VMOVUPS     88(SP), Y3
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     32(R10), Y3
 	VFMADD231PS Y1, Y1, Y3
-	VMOVUPS     Y3, 88(SP)
-	VMOVUPS     120(SP), Y3
+	VMOVUPS     Y3, 32(R10)
+	VMOVUPS     64(R10), Y3
 	VFMADD231PS Y2, Y2, Y3
-	VMOVUPS     Y3, 120(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y3, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean259
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
@@ -6977,33 +6972,32 @@ repeat258:
 	VFMADD231PS Y6, Y5, Y2
 
 clean259:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat260:
-	VMOVUPS     (R8), Y3
-	VMOVUPS     32(R8), Y4
-	VMOVUPS     64(R8), Y5
-	VMOVUPS     (R10), Y6
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     64(R10), Y5
+	VMOVUPS     (R9), Y6
 	VFMADD231PS Y6, Y0, Y3
 	VFMADD231PS Y6, Y1, Y4
 	VFMADD231PS Y6, Y2, Y5
-	VMOVUPS     Y3, (R8)
-	VMOVUPS     Y4, 32(R8)
-	VMOVUPS     Y5, 64(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     Y4, 32(R10)
+	VMOVUPS     Y5, 64(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat260
 	LEAQ        (DI)(DX*1), DI
-	SUBQ        $0x00000001, 152(SP)
+	SUBQ        $0x00000001, 56(SP)
 	JGE         turn256
 
 done257:
-	ADDQ         $0x00000001, 152(SP)
+	ADDQ         $0x00000001, 56(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -7019,6 +7013,7 @@ done257:
 	MOVQ         dim+224(FP), R11
 
 repeat261:
+	ADDQ         $0x00000060, R8
 	VMOVUPS      (R8), Y6
 	VMOVUPS      (R9), Y7
 	VXORPS       Y8, Y8, Y8
@@ -7046,13 +7041,15 @@ repeat261:
 	VMOVUPS      Y8, (R9)(AX*2)
 	VADDPS       Y8, Y7, Y7
 	VFNMADD231PS Y6, Y7, Y2
-	ADDQ         $0x00000060, R8
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
 	JNZ          repeat261
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      (R8), Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      Y4, (R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      56(SP), Y3
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y4
@@ -7074,8 +7071,11 @@ repeat261:
 	VMOVUPS      (R8), Y0
 	VADDPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (R8)
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      32(R8), Y0
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      Y3, 32(R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      88(SP), Y0
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y3
@@ -7097,8 +7097,11 @@ repeat261:
 	VMOVUPS      256(R8), Y1
 	VADDPS       Y0, Y1, Y1
 	VMOVUPS      Y1, 256(R8)
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      64(R8), Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      Y1, 64(R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      120(SP), Y0
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y1
@@ -7143,14 +7146,10 @@ pair242:
 	MOVQ x_base+104(FP), DI
 
 until262:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VMOVUPS Y0, 160(SP)
-	VMOVUPS Y1, 192(SP)
-	MOVQ    rows+248(FP), R8
-	MOVQ    R8, 224(SP)
-	SUBQ    $0x00000004, 224(SP)
-	JLT     done264
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 64(SP)
+	SUBQ $0x00000004, 64(SP)
+	JLT  done264
 
 turn263:
 	VXORPS Y0, Y0, Y0
@@ -7185,20 +7184,21 @@ repeat265:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat265
-	VMOVUPS     160(SP), Y8
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y8
 	VFMADD231PS Y0, Y0, Y8
 	VFMADD231PS Y1, Y1, Y8
 	VFMADD231PS Y2, Y2, Y8
 	VFMADD231PS Y3, Y3, Y8
-	VMOVUPS     Y8, 160(SP)
-	VMOVUPS     192(SP), Y8
+	VMOVUPS     Y8, (R10)
+	VMOVUPS     32(R10), Y8
 	VFMADD231PS Y4, Y4, Y8
 	VFMADD231PS Y5, Y5, Y8
 	VFMADD231PS Y6, Y6, Y8
 	VFMADD231PS Y7, Y7, Y8
-	VMOVUPS     Y8, 192(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y8, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean266
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
@@ -7217,41 +7217,40 @@ repeat265:
 	VFMADD231PS Y10, Y9, Y7
 
 clean266:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat267:
-	VMOVUPS     (R8), Y8
-	VMOVUPS     32(R8), Y9
-	VMOVUPS     (R10), Y10
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
+	VMOVUPS     (R9), Y10
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y10, Y4, Y9
-	VMOVUPS     (R10)(DX*1), Y10
+	VMOVUPS     (R9)(DX*1), Y10
 	VFMADD231PS Y10, Y1, Y8
 	VFMADD231PS Y10, Y5, Y9
-	VMOVUPS     (R10)(DX*2), Y10
+	VMOVUPS     (R9)(DX*2), Y10
 	VFMADD231PS Y10, Y2, Y8
 	VFMADD231PS Y10, Y6, Y9
-	LEAQ        (R10)(DX*2), R12
+	LEAQ        (R9)(DX*2), R12
 	VMOVUPS     (R12)(DX*1), Y10
 	VFMADD231PS Y10, Y3, Y8
 	VFMADD231PS Y10, Y7, Y9
-	VMOVUPS     Y8, (R8)
-	VMOVUPS     Y9, 32(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y8, (R10)
+	VMOVUPS     Y9, 32(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat267
 	LEAQ        (DI)(DX*4), DI
-	SUBQ        $0x00000004, 224(SP)
+	SUBQ        $0x00000004, 64(SP)
 	JGE         turn263
 
 done264:
-	ADDQ $0x00000004, 224(SP)
-	SUBQ $0x00000002, 224(SP)
+	ADDQ $0x00000004, 64(SP)
+	SUBQ $0x00000002, 64(SP)
 	JLT  done269
 
 turn268:
@@ -7276,16 +7275,17 @@ repeat270:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat270
-	VMOVUPS     160(SP), Y4
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PS Y0, Y0, Y4
 	VFMADD231PS Y1, Y1, Y4
-	VMOVUPS     Y4, 160(SP)
-	VMOVUPS     192(SP), Y4
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     32(R10), Y4
 	VFMADD231PS Y2, Y2, Y4
 	VFMADD231PS Y3, Y3, Y4
-	VMOVUPS     Y4, 192(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y4, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean271
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
@@ -7297,34 +7297,33 @@ repeat270:
 	VFMADD231PS Y6, Y5, Y3
 
 clean271:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat272:
-	VMOVUPS     (R8), Y4
-	VMOVUPS     32(R8), Y5
-	VMOVUPS     (R10), Y6
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     32(R10), Y5
+	VMOVUPS     (R9), Y6
 	VFMADD231PS Y6, Y0, Y4
 	VFMADD231PS Y6, Y2, Y5
-	VMOVUPS     (R10)(DX*1), Y6
+	VMOVUPS     (R9)(DX*1), Y6
 	VFMADD231PS Y6, Y1, Y4
 	VFMADD231PS Y6, Y3, Y5
-	VMOVUPS     Y4, (R8)
-	VMOVUPS     Y5, 32(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y5, 32(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat272
 	LEAQ        (DI)(DX*2), DI
-	SUBQ        $0x00000002, 224(SP)
+	SUBQ        $0x00000002, 64(SP)
 	JGE         turn268
 
 done269:
-	ADDQ $0x00000002, 224(SP)
-	SUBQ $0x00000001, 224(SP)
+	ADDQ $0x00000002, 64(SP)
+	SUBQ $0x00000001, 64(SP)
 	JLT  done274
 
 turn273:
@@ -7344,14 +7343,15 @@ repeat275:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat275
-	VMOVUPS     160(SP), Y2
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y2
 	VFMADD231PS Y0, Y0, Y2
-	VMOVUPS     Y2, 160(SP)
-	VMOVUPS     192(SP), Y2
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     32(R10), Y2
 	VFMADD231PS Y1, Y1, Y2
-	VMOVUPS     Y2, 192(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y2, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean276
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
@@ -7360,30 +7360,29 @@ repeat275:
 	VFMADD231PS Y4, Y3, Y1
 
 clean276:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat277:
-	VMOVUPS     (R8), Y2
-	VMOVUPS     32(R8), Y3
-	VMOVUPS     (R10), Y4
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y2
+	VMOVUPS     32(R10), Y3
+	VMOVUPS     (R9), Y4
 	VFMADD231PS Y4, Y0, Y2
 	VFMADD231PS Y4, Y1, Y3
-	VMOVUPS     Y2, (R8)
-	VMOVUPS     Y3, 32(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     Y3, 32(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat277
 	LEAQ        (DI)(DX*1), DI
-	SUBQ        $0x00000001, 224(SP)
+	SUBQ        $0x00000001, 64(SP)
 	JGE         turn273
 
 done274:
-	ADDQ         $0x00000001, 224(SP)
+	ADDQ         $0x00000001, 64(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	MOVQ         gradient_base+200(FP), R8
@@ -7396,6 +7395,7 @@ done274:
 	MOVQ         dim+224(FP), R11
 
 repeat278:
+	ADDQ         $0x00000060, R8
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VXORPS       Y6, Y6, Y6
@@ -7414,13 +7414,15 @@ repeat278:
 	VMOVUPS      Y6, (R9)(AX*1)
 	VADDPS       Y6, Y5, Y5
 	VFNMADD231PS Y4, Y5, Y1
-	ADDQ         $0x00000060, R8
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
 	JNZ          repeat278
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      (R8), Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      Y3, (R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      160(SP), Y2
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y3
@@ -7442,8 +7444,11 @@ repeat278:
 	VMOVUPS      (R8), Y0
 	VADDPS       Y2, Y0, Y0
 	VMOVUPS      Y0, (R8)
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      32(R8), Y0
+	VXORPS       Y2, Y2, Y2
+	VMOVUPS      Y2, 32(R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      192(SP), Y0
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y2
@@ -7486,12 +7491,10 @@ single243:
 	MOVQ x_base+104(FP), DI
 
 until279:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 232(SP)
-	MOVQ    rows+248(FP), R8
-	MOVQ    R8, 264(SP)
-	SUBQ    $0x00000004, 264(SP)
-	JLT     done281
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 72(SP)
+	SUBQ $0x00000004, 72(SP)
+	JLT  done281
 
 turn280:
 	VXORPS Y0, Y0, Y0
@@ -7517,14 +7520,15 @@ repeat282:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat282
-	VMOVUPS     232(SP), Y4
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PS Y0, Y0, Y4
 	VFMADD231PS Y1, Y1, Y4
 	VFMADD231PS Y2, Y2, Y4
 	VFMADD231PS Y3, Y3, Y4
-	VMOVUPS     Y4, 232(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y4, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean283
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
@@ -7538,35 +7542,34 @@ repeat282:
 	VFMADD231PS Y5, Y4, Y3
 
 clean283:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat284:
-	VMOVUPS     (R8), Y4
-	VMOVUPS     (R10), Y5
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y0, Y4
-	VMOVUPS     (R10)(DX*1), Y5
+	VMOVUPS     (R9)(DX*1), Y5
 	VFMADD231PS Y5, Y1, Y4
-	VMOVUPS     (R10)(DX*2), Y5
+	VMOVUPS     (R9)(DX*2), Y5
 	VFMADD231PS Y5, Y2, Y4
-	LEAQ        (R10)(DX*2), R12
+	LEAQ        (R9)(DX*2), R12
 	VMOVUPS     (R12)(DX*1), Y5
 	VFMADD231PS Y5, Y3, Y4
-	VMOVUPS     Y4, (R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y4, (R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat284
 	LEAQ        (DI)(DX*4), DI
-	SUBQ        $0x00000004, 264(SP)
+	SUBQ        $0x00000004, 72(SP)
 	JGE         turn280
 
 done281:
-	ADDQ $0x00000004, 264(SP)
-	SUBQ $0x00000002, 264(SP)
+	ADDQ $0x00000004, 72(SP)
+	SUBQ $0x00000002, 72(SP)
 	JLT  done286
 
 turn285:
@@ -7586,12 +7589,13 @@ repeat287:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat287
-	VMOVUPS     232(SP), Y2
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y2
 	VFMADD231PS Y0, Y0, Y2
 	VFMADD231PS Y1, Y1, Y2
-	VMOVUPS     Y2, 232(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y2, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean288
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
@@ -7600,30 +7604,29 @@ repeat287:
 	VFMADD231PS Y3, Y2, Y1
 
 clean288:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat289:
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R10), Y3
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y2
+	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y0, Y2
-	VMOVUPS     (R10)(DX*1), Y3
+	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PS Y3, Y1, Y2
-	VMOVUPS     Y2, (R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y2, (R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat289
 	LEAQ        (DI)(DX*2), DI
-	SUBQ        $0x00000002, 264(SP)
+	SUBQ        $0x00000002, 72(SP)
 	JGE         turn285
 
 done286:
-	ADDQ $0x00000002, 264(SP)
-	SUBQ $0x00000001, 264(SP)
+	ADDQ $0x00000002, 72(SP)
+	SUBQ $0x00000001, 72(SP)
 	JLT  done291
 
 turn290:
@@ -7640,38 +7643,38 @@ repeat292:
 	ADDQ        $0x00000020, R9
 	DECQ        R10
 	JNZ         repeat292
-	VMOVUPS     232(SP), Y1
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y1
 	VFMADD231PS Y0, Y0, Y1
-	VMOVUPS     Y1, 232(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
+	VMOVUPS     Y1, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
 	JEQ         clean293
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
 
 clean293:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
 repeat294:
-	VMOVUPS     (R8), Y1
-	VMOVUPS     (R10), Y2
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y0, Y1
-	VMOVUPS     Y1, (R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y1, (R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
 	JNZ         repeat294
 	LEAQ        (DI)(DX*1), DI
-	SUBQ        $0x00000001, 264(SP)
+	SUBQ        $0x00000001, 72(SP)
 	JGE         turn290
 
 done291:
-	ADDQ         $0x00000001, 264(SP)
+	ADDQ         $0x00000001, 72(SP)
 	VXORPS       Y0, Y0, Y0
 	MOVQ         gradient_base+200(FP), R8
 	MOVQ         8(SP), R9
@@ -7681,6 +7684,7 @@ done291:
 	MOVQ         dim+224(FP), R11
 
 repeat295:
+	ADDQ         $0x00000060, R8
 	VMOVUPS      (R8), Y2
 	VMOVUPS      (R9), Y3
 	VXORPS       Y4, Y4, Y4
@@ -7690,13 +7694,15 @@ repeat295:
 	VMOVUPS      Y4, (R9)
 	VADDPS       Y4, Y3, Y3
 	VFNMADD231PS Y2, Y3, Y0
-	ADDQ         $0x00000060, R8
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
 	JNZ          repeat295
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      (R8), Y1
+	VXORPS       Y2, Y2, Y2
+	VMOVUPS      Y2, (R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      232(SP), Y1
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y2
@@ -7733,6 +7739,814 @@ done244:
 	VZEROUPPER
 	RET
 
+// func batchRows32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+// Requires: AVX, FMA3
+TEXT ·batchRows32(SB), NOSPLIT, $80-256
+	MOVQ     stride+24(FP), AX
+	IMUL3Q   $0x00000004, AX, AX
+	MOVQ     packs+240(FP), CX
+	SHLQ     $0x05, CX
+	MOVQ     eta_base+0(FP), DX
+	MOVQ     DX, (SP)
+	MOVQ     alphas_base+32(FP), DX
+	MOVQ     DX, 8(SP)
+	MOVQ     shares_base+56(FP), DX
+	MOVQ     DX, 16(SP)
+	MOVQ     exposures_base+80(FP), DX
+	MOVQ     DX, 24(SP)
+	MOVQ     sums_base+176(FP), DX
+	MOVQ     DX, 32(SP)
+	MOVQ     alphas_len+40(FP), DX
+	MOVQ     DX, 40(SP)
+	MOVQ     width+232(FP), DX
+	SHLQ     $0x05, DX
+	VSTMXCSR 48(SP)
+	MOVL     48(SP), BX
+	ORL      $0x00008040, BX
+	MOVL     BX, 52(SP)
+	VLDMXCSR 52(SP)
+
+tile296:
+	CMPQ 40(SP), $0x00000002
+	JLT  single298
+	JEQ  pair297
+	CMPQ 40(SP), $0x00000004
+	JEQ  pair297
+	XORQ BX, BX
+	MOVQ (SP), SI
+	MOVQ x_base+104(FP), DI
+
+until300:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 56(SP)
+	SUBQ $0x00000004, 56(SP)
+	JLT  done302
+
+turn301:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat303:
+	VMOVUPS     (R8), Y12
+	VMOVUPS     (R8)(AX*1), Y13
+	VMOVUPS     (R8)(AX*2), Y14
+	VMOVUPS     (R9), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     (R9)(DX*1), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     (R9)(DX*2), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	LEAQ        (R9)(DX*2), R11
+	VMOVUPS     (R11)(DX*1), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat303
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y12
+	VFMADD231PS Y0, Y0, Y12
+	VFMADD231PS Y1, Y1, Y12
+	VFMADD231PS Y2, Y2, Y12
+	VFMADD231PS Y3, Y3, Y12
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     32(R10), Y12
+	VFMADD231PS Y4, Y4, Y12
+	VFMADD231PS Y5, Y5, Y12
+	VFMADD231PS Y6, Y6, Y12
+	VFMADD231PS Y7, Y7, Y12
+	VMOVUPS     Y12, 32(R10)
+	VMOVUPS     64(R10), Y12
+	VFMADD231PS Y8, Y8, Y12
+	VFMADD231PS Y9, Y9, Y12
+	VFMADD231PS Y10, Y10, Y12
+	VFMADD231PS Y11, Y11, Y12
+	VMOVUPS     Y12, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean304
+	VMOVUPS     (R8), Y12
+	VMOVUPS     (R8)(AX*1), Y13
+	VMOVUPS     (R8)(AX*2), Y14
+	VMOVUPS     (R9), Y15
+	VFMADD231PS Y15, Y12, Y0
+	VFMADD231PS Y15, Y13, Y4
+	VFMADD231PS Y15, Y14, Y8
+	VMOVUPS     (R9)(DX*1), Y15
+	VFMADD231PS Y15, Y12, Y1
+	VFMADD231PS Y15, Y13, Y5
+	VFMADD231PS Y15, Y14, Y9
+	VMOVUPS     (R9)(DX*2), Y15
+	VFMADD231PS Y15, Y12, Y2
+	VFMADD231PS Y15, Y13, Y6
+	VFMADD231PS Y15, Y14, Y10
+	LEAQ        (R9)(DX*2), R8
+	VMOVUPS     (R8)(DX*1), Y15
+	VFMADD231PS Y15, Y12, Y3
+	VFMADD231PS Y15, Y13, Y7
+	VFMADD231PS Y15, Y14, Y11
+
+clean304:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat305:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y12
+	VMOVUPS     32(R10), Y13
+	VMOVUPS     64(R10), Y14
+	VMOVUPS     (R9), Y15
+	VFMADD231PS Y15, Y0, Y12
+	VFMADD231PS Y15, Y4, Y13
+	VFMADD231PS Y15, Y8, Y14
+	VMOVUPS     (R9)(DX*1), Y15
+	VFMADD231PS Y15, Y1, Y12
+	VFMADD231PS Y15, Y5, Y13
+	VFMADD231PS Y15, Y9, Y14
+	VMOVUPS     (R9)(DX*2), Y15
+	VFMADD231PS Y15, Y2, Y12
+	VFMADD231PS Y15, Y6, Y13
+	VFMADD231PS Y15, Y10, Y14
+	LEAQ        (R9)(DX*2), R12
+	VMOVUPS     (R12)(DX*1), Y15
+	VFMADD231PS Y15, Y3, Y12
+	VFMADD231PS Y15, Y7, Y13
+	VFMADD231PS Y15, Y11, Y14
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     Y13, 32(R10)
+	VMOVUPS     Y14, 64(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat305
+	LEAQ        (DI)(DX*4), DI
+	SUBQ        $0x00000004, 56(SP)
+	JGE         turn301
+
+done302:
+	ADDQ $0x00000004, 56(SP)
+	SUBQ $0x00000002, 56(SP)
+	JLT  done307
+
+turn306:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat308:
+	VMOVUPS     (R8), Y6
+	VMOVUPS     (R8)(AX*1), Y7
+	VMOVUPS     (R8)(AX*2), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y9, Y6, Y0
+	VFMADD231PS Y9, Y7, Y2
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     (R9)(DX*1), Y9
+	VFMADD231PS Y9, Y6, Y1
+	VFMADD231PS Y9, Y7, Y3
+	VFMADD231PS Y9, Y8, Y5
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat308
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PS Y0, Y0, Y6
+	VFMADD231PS Y1, Y1, Y6
+	VMOVUPS     Y6, (R10)
+	VMOVUPS     32(R10), Y6
+	VFMADD231PS Y2, Y2, Y6
+	VFMADD231PS Y3, Y3, Y6
+	VMOVUPS     Y6, 32(R10)
+	VMOVUPS     64(R10), Y6
+	VFMADD231PS Y4, Y4, Y6
+	VFMADD231PS Y5, Y5, Y6
+	VMOVUPS     Y6, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean309
+	VMOVUPS     (R8), Y6
+	VMOVUPS     (R8)(AX*1), Y7
+	VMOVUPS     (R8)(AX*2), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y9, Y6, Y0
+	VFMADD231PS Y9, Y7, Y2
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     (R9)(DX*1), Y9
+	VFMADD231PS Y9, Y6, Y1
+	VFMADD231PS Y9, Y7, Y3
+	VFMADD231PS Y9, Y8, Y5
+
+clean309:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat310:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y6
+	VMOVUPS     32(R10), Y7
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y9, Y0, Y6
+	VFMADD231PS Y9, Y2, Y7
+	VFMADD231PS Y9, Y4, Y8
+	VMOVUPS     (R9)(DX*1), Y9
+	VFMADD231PS Y9, Y1, Y6
+	VFMADD231PS Y9, Y3, Y7
+	VFMADD231PS Y9, Y5, Y8
+	VMOVUPS     Y6, (R10)
+	VMOVUPS     Y7, 32(R10)
+	VMOVUPS     Y8, 64(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat310
+	LEAQ        (DI)(DX*2), DI
+	SUBQ        $0x00000002, 56(SP)
+	JGE         turn306
+
+done307:
+	ADDQ $0x00000002, 56(SP)
+	SUBQ $0x00000001, 56(SP)
+	JLT  done312
+
+turn311:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat313:
+	VMOVUPS     (R8), Y3
+	VMOVUPS     (R8)(AX*1), Y4
+	VMOVUPS     (R8)(AX*2), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y3, Y0
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y2
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat313
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y3
+	VFMADD231PS Y0, Y0, Y3
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     32(R10), Y3
+	VFMADD231PS Y1, Y1, Y3
+	VMOVUPS     Y3, 32(R10)
+	VMOVUPS     64(R10), Y3
+	VFMADD231PS Y2, Y2, Y3
+	VMOVUPS     Y3, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean314
+	VMOVUPS     (R8), Y3
+	VMOVUPS     (R8)(AX*1), Y4
+	VMOVUPS     (R8)(AX*2), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y3, Y0
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y2
+
+clean314:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat315:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     64(R10), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y0, Y3
+	VFMADD231PS Y6, Y1, Y4
+	VFMADD231PS Y6, Y2, Y5
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     Y4, 32(R10)
+	VMOVUPS     Y5, 64(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat315
+	LEAQ        (DI)(DX*1), DI
+	SUBQ        $0x00000001, 56(SP)
+	JGE         turn311
+
+done312:
+	ADDQ $0x00000001, 56(SP)
+	ADDQ DX, SI
+	ADDQ $0x00000020, BX
+	CMPQ BX, CX
+	JLT  until300
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ $0x0000000c, 8(SP)
+	ADDQ $0x0000000c, 16(SP)
+	ADDQ $0x00000300, 32(SP)
+	SUBQ $0x00000003, 40(SP)
+	JGT  tile296
+	JMP  done299
+
+pair297:
+	XORQ BX, BX
+	MOVQ (SP), SI
+	MOVQ x_base+104(FP), DI
+
+until316:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 64(SP)
+	SUBQ $0x00000004, 64(SP)
+	JLT  done318
+
+turn317:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat319:
+	VMOVUPS     (R8), Y8
+	VMOVUPS     (R8)(AX*1), Y9
+	VMOVUPS     (R9), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     (R9)(DX*1), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     (R9)(DX*2), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	LEAQ        (R9)(DX*2), R11
+	VMOVUPS     (R11)(DX*1), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat319
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y8
+	VFMADD231PS Y0, Y0, Y8
+	VFMADD231PS Y1, Y1, Y8
+	VFMADD231PS Y2, Y2, Y8
+	VFMADD231PS Y3, Y3, Y8
+	VMOVUPS     Y8, (R10)
+	VMOVUPS     32(R10), Y8
+	VFMADD231PS Y4, Y4, Y8
+	VFMADD231PS Y5, Y5, Y8
+	VFMADD231PS Y6, Y6, Y8
+	VFMADD231PS Y7, Y7, Y8
+	VMOVUPS     Y8, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean320
+	VMOVUPS     (R8), Y8
+	VMOVUPS     (R8)(AX*1), Y9
+	VMOVUPS     (R9), Y10
+	VFMADD231PS Y10, Y8, Y0
+	VFMADD231PS Y10, Y9, Y4
+	VMOVUPS     (R9)(DX*1), Y10
+	VFMADD231PS Y10, Y8, Y1
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     (R9)(DX*2), Y10
+	VFMADD231PS Y10, Y8, Y2
+	VFMADD231PS Y10, Y9, Y6
+	LEAQ        (R9)(DX*2), R8
+	VMOVUPS     (R8)(DX*1), Y10
+	VFMADD231PS Y10, Y8, Y3
+	VFMADD231PS Y10, Y9, Y7
+
+clean320:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat321:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
+	VMOVUPS     (R9), Y10
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y10, Y4, Y9
+	VMOVUPS     (R9)(DX*1), Y10
+	VFMADD231PS Y10, Y1, Y8
+	VFMADD231PS Y10, Y5, Y9
+	VMOVUPS     (R9)(DX*2), Y10
+	VFMADD231PS Y10, Y2, Y8
+	VFMADD231PS Y10, Y6, Y9
+	LEAQ        (R9)(DX*2), R12
+	VMOVUPS     (R12)(DX*1), Y10
+	VFMADD231PS Y10, Y3, Y8
+	VFMADD231PS Y10, Y7, Y9
+	VMOVUPS     Y8, (R10)
+	VMOVUPS     Y9, 32(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat321
+	LEAQ        (DI)(DX*4), DI
+	SUBQ        $0x00000004, 64(SP)
+	JGE         turn317
+
+done318:
+	ADDQ $0x00000004, 64(SP)
+	SUBQ $0x00000002, 64(SP)
+	JLT  done323
+
+turn322:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat324:
+	VMOVUPS     (R8), Y4
+	VMOVUPS     (R8)(AX*1), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y4, Y0
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     (R9)(DX*1), Y6
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y3
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat324
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y0, Y0, Y4
+	VFMADD231PS Y1, Y1, Y4
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     32(R10), Y4
+	VFMADD231PS Y2, Y2, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VMOVUPS     Y4, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean325
+	VMOVUPS     (R8), Y4
+	VMOVUPS     (R8)(AX*1), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y4, Y0
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     (R9)(DX*1), Y6
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y6, Y5, Y3
+
+clean325:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat326:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     32(R10), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y0, Y4
+	VFMADD231PS Y6, Y2, Y5
+	VMOVUPS     (R9)(DX*1), Y6
+	VFMADD231PS Y6, Y1, Y4
+	VFMADD231PS Y6, Y3, Y5
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y5, 32(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat326
+	LEAQ        (DI)(DX*2), DI
+	SUBQ        $0x00000002, 64(SP)
+	JGE         turn322
+
+done323:
+	ADDQ $0x00000002, 64(SP)
+	SUBQ $0x00000001, 64(SP)
+	JLT  done328
+
+turn327:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat329:
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R8)(AX*1), Y3
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y4, Y2, Y0
+	VFMADD231PS Y4, Y3, Y1
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat329
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y2
+	VFMADD231PS Y0, Y0, Y2
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     32(R10), Y2
+	VFMADD231PS Y1, Y1, Y2
+	VMOVUPS     Y2, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean330
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R8)(AX*1), Y3
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y4, Y2, Y0
+	VFMADD231PS Y4, Y3, Y1
+
+clean330:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat331:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y2
+	VMOVUPS     32(R10), Y3
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y4, Y0, Y2
+	VFMADD231PS Y4, Y1, Y3
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     Y3, 32(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat331
+	LEAQ        (DI)(DX*1), DI
+	SUBQ        $0x00000001, 64(SP)
+	JGE         turn327
+
+done328:
+	ADDQ $0x00000001, 64(SP)
+	ADDQ DX, SI
+	ADDQ $0x00000020, BX
+	CMPQ BX, CX
+	JLT  until316
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ $0x00000008, 8(SP)
+	ADDQ $0x00000008, 16(SP)
+	ADDQ $0x00000200, 32(SP)
+	SUBQ $0x00000002, 40(SP)
+	JGT  tile296
+	JMP  done299
+
+single298:
+	XORQ BX, BX
+	MOVQ (SP), SI
+	MOVQ x_base+104(FP), DI
+
+until332:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 72(SP)
+	SUBQ $0x00000004, 72(SP)
+	JLT  done334
+
+turn333:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat335:
+	VMOVUPS     (R8), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (R9)(DX*1), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (R9)(DX*2), Y5
+	VFMADD231PS Y5, Y4, Y2
+	LEAQ        (R9)(DX*2), R11
+	VMOVUPS     (R11)(DX*1), Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat335
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PS Y0, Y0, Y4
+	VFMADD231PS Y1, Y1, Y4
+	VFMADD231PS Y2, Y2, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VMOVUPS     Y4, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean336
+	VMOVUPS     (R8), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (R9)(DX*1), Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (R9)(DX*2), Y5
+	VFMADD231PS Y5, Y4, Y2
+	LEAQ        (R9)(DX*2), R8
+	VMOVUPS     (R8)(DX*1), Y5
+	VFMADD231PS Y5, Y4, Y3
+
+clean336:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat337:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     (R9)(DX*1), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     (R9)(DX*2), Y5
+	VFMADD231PS Y5, Y2, Y4
+	LEAQ        (R9)(DX*2), R12
+	VMOVUPS     (R12)(DX*1), Y5
+	VFMADD231PS Y5, Y3, Y4
+	VMOVUPS     Y4, (R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat337
+	LEAQ        (DI)(DX*4), DI
+	SUBQ        $0x00000004, 72(SP)
+	JGE         turn333
+
+done334:
+	ADDQ $0x00000004, 72(SP)
+	SUBQ $0x00000002, 72(SP)
+	JLT  done339
+
+turn338:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat340:
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R9), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     (R9)(DX*1), Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat340
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y2
+	VFMADD231PS Y0, Y0, Y2
+	VFMADD231PS Y1, Y1, Y2
+	VMOVUPS     Y2, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean341
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R9), Y3
+	VFMADD231PS Y3, Y2, Y0
+	VMOVUPS     (R9)(DX*1), Y3
+	VFMADD231PS Y3, Y2, Y1
+
+clean341:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat342:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y2
+	VMOVUPS     (R9), Y3
+	VFMADD231PS Y3, Y0, Y2
+	VMOVUPS     (R9)(DX*1), Y3
+	VFMADD231PS Y3, Y1, Y2
+	VMOVUPS     Y2, (R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat342
+	LEAQ        (DI)(DX*2), DI
+	SUBQ        $0x00000002, 72(SP)
+	JGE         turn338
+
+done339:
+	ADDQ $0x00000002, 72(SP)
+	SUBQ $0x00000001, 72(SP)
+	JLT  done344
+
+turn343:
+	VXORPS Y0, Y0, Y0
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat345:
+	VMOVUPS     (R8), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PS Y2, Y1, Y0
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat345
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PS Y0, Y0, Y1
+	VMOVUPS     Y1, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean346
+	VMOVUPS     (R8), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PS Y2, Y1, Y0
+
+clean346:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat347:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat347
+	LEAQ        (DI)(DX*1), DI
+	SUBQ        $0x00000001, 72(SP)
+	JGE         turn343
+
+done344:
+	ADDQ $0x00000001, 72(SP)
+	ADDQ DX, SI
+	ADDQ $0x00000020, BX
+	CMPQ BX, CX
+	JLT  until332
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ $0x00000004, 8(SP)
+	ADDQ $0x00000004, 16(SP)
+	ADDQ $0x00000100, 32(SP)
+
+done299:
+	VLDMXCSR 48(SP)
+	VZEROUPPER
+	RET
+
 // func dots32(out [][4]float64, eta []float32, errors []int, x []float32, rows *[4]int, n int)
 // Requires: AVX, FMA3
 TEXT ·dots32(SB), NOSPLIT, $0-112
@@ -7752,12 +8566,12 @@ TEXT ·dots32(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile296:
+tile348:
 	CMPQ   R9, $0x00000002
-	JLT    single298
-	JEQ    pair297
+	JLT    single350
+	JEQ    pair349
 	CMPQ   R9, $0x00000004
-	JEQ    pair297
+	JEQ    pair349
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*4), R11
@@ -7779,7 +8593,7 @@ tile296:
 	VXORPS Y11, Y11, Y11
 	XORQ   R10, R10
 
-until300:
+until352:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -7801,7 +8615,7 @@ until300:
 	VFMADD231PS  Y15, Y14, Y11
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until300
+	JLT          until352
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -7829,10 +8643,10 @@ until300:
 	ADDQ         $0x00000060, AX
 	ADDQ         $0x00000018, R8
 	SUBQ         $0x00000003, R9
-	JGT          tile296
-	JMP          done299
+	JGT          tile348
+	JMP          done351
 
-pair297:
+pair349:
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*4), R11
@@ -7848,7 +8662,7 @@ pair297:
 	VXORPS Y7, Y7, Y7
 	XORQ   R10, R10
 
-until301:
+until353:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -7865,7 +8679,7 @@ until301:
 	VFMADD231PS  Y10, Y9, Y7
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until301
+	JLT          until353
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -7885,10 +8699,10 @@ until301:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000010, R8
 	SUBQ         $0x00000002, R9
-	JGT          tile296
-	JMP          done299
+	JGT          tile348
+	JMP          done351
 
-single298:
+single350:
 	MOVQ   eta_base+24(FP), R9
 	MOVQ   (R8), R10
 	LEAQ   (R9)(R10*4), R10
@@ -7898,7 +8712,7 @@ single298:
 	VXORPS Y3, Y3, Y3
 	XORQ   R9, R9
 
-until302:
+until354:
 	VMOVUPS      (R10)(R9*1), Y4
 	VMOVUPS      (BX)(R9*1), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -7910,7 +8724,7 @@ until302:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, DX
-	JLT          until302
+	JLT          until354
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -7922,7 +8736,7 @@ until302:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000008, R8
 
-done299:
+done351:
 	VZEROUPPER
 	RET
 
@@ -7954,7 +8768,7 @@ TEXT ·gram32(SB), NOSPLIT, $0-48
 	VXORPS Y9, Y9, Y9
 	XORQ   R8, R8
 
-until303:
+until355:
 	VMOVUPS      (BX)(R8*1), Y10
 	VFMADD231PS  Y10, Y10, Y0
 	VMOVUPS      (SI)(R8*1), Y11
@@ -7971,7 +8785,7 @@ until303:
 	VFMADD231PS  Y13, Y13, Y3
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, DX
-	JLT          until303
+	JLT          until355
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -8017,12 +8831,12 @@ TEXT ·update32(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile304:
+tile356:
 	CMPQ         R9, $0x00000002
-	JLT          single306
-	JEQ          pair305
+	JLT          single358
+	JEQ          pair357
 	CMPQ         R9, $0x00000004
-	JEQ          pair305
+	JEQ          pair357
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*4), R11
@@ -8044,7 +8858,7 @@ tile304:
 	VBROADCASTSS 44(AX), Y11
 	XORQ         R10, R10
 
-until308:
+until360:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -8069,14 +8883,14 @@ until308:
 	VMOVUPS      Y14, (R13)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until308
+	JLT          until360
 	ADDQ         $0x00000030, AX
 	ADDQ         $0x00000018, R8
 	SUBQ         $0x00000003, R9
-	JGT          tile304
-	JMP          done307
+	JGT          tile356
+	JMP          done359
 
-pair305:
+pair357:
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*4), R11
@@ -8092,7 +8906,7 @@ pair305:
 	VBROADCASTSS 28(AX), Y7
 	XORQ         R10, R10
 
-until309:
+until361:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -8111,14 +8925,14 @@ until309:
 	VMOVUPS      Y9, (R12)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until309
+	JLT          until361
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000010, R8
 	SUBQ         $0x00000002, R9
-	JGT          tile304
-	JMP          done307
+	JGT          tile356
+	JMP          done359
 
-single306:
+single358:
 	MOVQ         eta_base+24(FP), R9
 	MOVQ         (R8), R10
 	LEAQ         (R9)(R10*4), R10
@@ -8128,7 +8942,7 @@ single306:
 	VBROADCASTSS 12(AX), Y3
 	XORQ         R9, R9
 
-until310:
+until362:
 	VMOVUPS      (R10)(R9*1), Y4
 	VMOVUPS      (BX)(R9*1), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -8141,11 +8955,11 @@ until310:
 	VMOVUPS      Y4, (R10)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, DX
-	JLT          until310
+	JLT          until362
 	ADDQ         $0x00000010, AX
 	ADDQ         $0x00000008, R8
 
-done307:
+done359:
 	VZEROUPPER
 	RET
 
@@ -8165,9 +8979,9 @@ TEXT ·apply32(SB), NOSPLIT, $0-64
 	LEAQ         -96(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done311
+	JGE          done363
 
-until312:
+until364:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -8206,14 +9020,14 @@ until312:
 	VFNMADD231PS Y5, Y6, Y4
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, SI
-	JLT          until312
+	JLT          until364
 
-done311:
+done363:
 	ADDQ $0x00000060, SI
 	CMPQ BX, SI
-	JGE  done313
+	JGE  done365
 
-until314:
+until366:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -8225,9 +9039,9 @@ until314:
 	VFNMADD231PS Y5, Y6, Y1
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, SI
-	JLT          until314
+	JLT          until366
 
-done313:
+done365:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y3, Y1, Y1
@@ -8256,10 +9070,10 @@ TEXT ·gaussians64(SB), NOSPLIT, $0-72
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 
-repeat315:
+repeat367:
 	XORQ R8, R8
 
-until316:
+until368:
 	VMOVUPS      192(AX), Y4
 	VPUNPCKLWD   x4300430043004300<>+0(SB), Y4, Y4
 	VMOVUPS      192(AX), Y7
@@ -8402,10 +9216,10 @@ until316:
 	VMOVUPS      Y14, 160(AX)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, DI
-	JLT          until316
+	JLT          until368
 	ADDQ         SI, CX
 	DECQ         BX
-	JNZ          repeat315
+	JNZ          repeat367
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 32(AX)
 	VMOVUPS      Y2, 64(AX)
@@ -8429,10 +9243,10 @@ TEXT ·portableGaussians64(SB), NOSPLIT, $0-72
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 
-repeat317:
+repeat369:
 	XORQ R8, R8
 
-until318:
+until370:
 	VMOVUPS      192(AX), Y4
 	VPUNPCKLWD   x4300430043004300<>+0(SB), Y4, Y4
 	VMOVUPS      192(AX), Y7
@@ -8609,10 +9423,10 @@ until318:
 	VMOVUPS      Y14, 160(AX)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, DI
-	JLT          until318
+	JLT          until370
 	ADDQ         SI, CX
 	DECQ         BX
-	JNZ          repeat317
+	JNZ          repeat369
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 32(AX)
 	VMOVUPS      Y2, 64(AX)
@@ -8638,7 +9452,7 @@ TEXT ·tilt64(SB), NOSPLIT, $8-88
 	MOVL         DI, 4(SP)
 	VLDMXCSR     4(SP)
 
-until319:
+until371:
 	VMOVUPS      Y0, Y3
 	VFNMADD231PD (DX)(SI*1), Y1, Y3
 	VMAXPD       xc05e000000000000<>+0(SB), Y3, Y3
@@ -8665,7 +9479,7 @@ until319:
 	VMOVUPS      Y6, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JLT          until319
+	JLT          until371
 	VLDMXCSR     (SP)
 	VZEROUPPER
 	RET
@@ -8770,11 +9584,11 @@ TEXT ·squares64(SB), NOSPLIT, $8-56
 	MOVL     SI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other321
+	JNE      other373
 	SUBQ     $0x00000004, BX
-	JLT      done323
+	JLT      done375
 
-turn322:
+turn374:
 	VMOVUPS (CX), Y0
 	VMULPD  Y0, Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -8790,33 +9604,33 @@ turn322:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000004, BX
-	JGE     turn322
+	JGE     turn374
 
-done323:
+done375:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done325
+	JLT  done377
 
-turn324:
+turn376:
 	VMOVUPS (CX), Y0
 	VMULPD  Y0, Y0, Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000001, BX
-	JGE     turn324
+	JGE     turn376
 
-done325:
+done377:
 	ADDQ $0x00000001, BX
-	JMP  chosen320
+	JMP  chosen372
 
-other321:
+other373:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other326
+	JNE  other378
 	SUBQ $0x00000004, BX
-	JLT  done328
+	JLT  done380
 
-turn327:
+turn379:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8840,14 +9654,14 @@ turn327:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn327
+	JGE         turn379
 
-done328:
+done380:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done330
+	JLT  done382
 
-turn329:
+turn381:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8856,19 +9670,19 @@ turn329:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn329
+	JGE         turn381
 
-done330:
+done382:
 	ADDQ $0x00000001, BX
-	JMP  chosen320
+	JMP  chosen372
 
-other326:
+other378:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other331
+	JNE  other383
 	SUBQ $0x00000004, BX
-	JLT  done333
+	JLT  done385
 
-turn332:
+turn384:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8900,14 +9714,14 @@ turn332:
 	ADDQ        $0x00000180, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn332
+	JGE         turn384
 
-done333:
+done385:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done335
+	JLT  done387
 
-turn334:
+turn386:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8918,19 +9732,19 @@ turn334:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn334
+	JGE         turn386
 
-done335:
+done387:
 	ADDQ $0x00000001, BX
-	JMP  chosen320
+	JMP  chosen372
 
-other331:
+other383:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other336
+	JNE  other388
 	SUBQ $0x00000004, BX
-	JLT  done338
+	JLT  done390
 
-turn337:
+turn389:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8970,14 +9784,14 @@ turn337:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn337
+	JGE         turn389
 
-done338:
+done390:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done340
+	JLT  done392
 
-turn339:
+turn391:
 	VMOVUPS     (CX), Y0
 	VMULPD      Y0, Y0, Y0
 	VMOVUPS     32(CX), Y1
@@ -8990,14 +9804,14 @@ turn339:
 	ADDQ        $0x00000080, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn339
+	JGE         turn391
 
-done340:
+done392:
 	ADDQ $0x00000001, BX
-	JMP  chosen320
+	JMP  chosen372
 
-other336:
-repeat341:
+other388:
+repeat393:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9006,9 +9820,9 @@ repeat341:
 	LEAQ   -96(SI), DI
 	ADDQ   DX, DI
 	CMPQ   SI, DI
-	JGE    done342
+	JGE    done394
 
-until343:
+until395:
 	VMOVUPS     (CX)(SI*1), Y4
 	VFMADD231PD Y4, Y4, Y0
 	VMOVUPS     32(CX)(SI*1), Y4
@@ -9019,21 +9833,21 @@ until343:
 	VFMADD231PD Y4, Y4, Y3
 	ADDQ        $0x00000080, SI
 	CMPQ        SI, DI
-	JLT         until343
+	JLT         until395
 
-done342:
+done394:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done344
+	JGE  done396
 
-until345:
+until397:
 	VMOVUPS     (CX)(SI*1), Y4
 	VFMADD231PD Y4, Y4, Y0
 	ADDQ        $0x00000020, SI
 	CMPQ        SI, DI
-	JLT         until345
+	JLT         until397
 
-done344:
+done396:
 	VADDPD  Y1, Y0, Y0
 	VADDPD  Y3, Y2, Y2
 	VADDPD  Y2, Y0, Y0
@@ -9041,9 +9855,9 @@ done344:
 	ADDQ    SI, CX
 	ADDQ    $0x00000020, AX
 	DECQ    BX
-	JNZ     repeat341
+	JNZ     repeat393
 
-chosen320:
+chosen372:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -9065,11 +9879,11 @@ TEXT ·forms64(SB), NOSPLIT, $8-80
 	MOVL     DI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+72(FP), $0x00000001
-	JNE      other347
+	JNE      other399
 	SUBQ     $0x00000004, BX
-	JLT      done349
+	JLT      done401
 
-turn348:
+turn400:
 	VMOVUPS (CX), Y0
 	VMULPD  (SI), Y0, Y1
 	VMULPD  Y0, Y1, Y0
@@ -9089,14 +9903,14 @@ turn348:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000004, BX
-	JGE     turn348
+	JGE     turn400
 
-done349:
+done401:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done351
+	JLT  done403
 
-turn350:
+turn402:
 	VMOVUPS (CX), Y0
 	VMULPD  (SI), Y0, Y1
 	VMULPD  Y0, Y1, Y0
@@ -9104,19 +9918,19 @@ turn350:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000001, BX
-	JGE     turn350
+	JGE     turn402
 
-done351:
+done403:
 	ADDQ $0x00000001, BX
-	JMP  chosen346
+	JMP  chosen398
 
-other347:
+other399:
 	CMPQ dim+72(FP), $0x00000002
-	JNE  other352
+	JNE  other404
 	SUBQ $0x00000004, BX
-	JLT  done354
+	JLT  done406
 
-turn353:
+turn405:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -9148,14 +9962,14 @@ turn353:
 	ADDQ        $0x00000100, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn353
+	JGE         turn405
 
-done354:
+done406:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done356
+	JLT  done408
 
-turn355:
+turn407:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -9166,19 +9980,19 @@ turn355:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn355
+	JGE         turn407
 
-done356:
+done408:
 	ADDQ $0x00000001, BX
-	JMP  chosen346
+	JMP  chosen398
 
-other352:
+other404:
 	CMPQ dim+72(FP), $0x00000003
-	JNE  other357
+	JNE  other409
 	SUBQ $0x00000004, BX
-	JLT  done359
+	JLT  done411
 
-turn358:
+turn410:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -9222,14 +10036,14 @@ turn358:
 	ADDQ        $0x00000180, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn358
+	JGE         turn410
 
-done359:
+done411:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done361
+	JLT  done413
 
-turn360:
+turn412:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -9243,19 +10057,19 @@ turn360:
 	ADDQ        $0x00000060, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn360
+	JGE         turn412
 
-done361:
+done413:
 	ADDQ $0x00000001, BX
-	JMP  chosen346
+	JMP  chosen398
 
-other357:
+other409:
 	CMPQ dim+72(FP), $0x00000004
-	JNE  other362
+	JNE  other414
 	SUBQ $0x00000004, BX
-	JLT  done364
+	JLT  done416
 
-turn363:
+turn415:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -9311,14 +10125,14 @@ turn363:
 	ADDQ        $0x00000200, CX
 	ADDQ        $0x00000080, AX
 	SUBQ        $0x00000004, BX
-	JGE         turn363
+	JGE         turn415
 
-done364:
+done416:
 	ADDQ $0x00000004, BX
 	SUBQ $0x00000001, BX
-	JLT  done366
+	JLT  done418
 
-turn365:
+turn417:
 	VMOVUPS     (CX), Y0
 	VMULPD      (SI), Y0, Y1
 	VMULPD      Y0, Y1, Y0
@@ -9335,14 +10149,14 @@ turn365:
 	ADDQ        $0x00000080, CX
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000001, BX
-	JGE         turn365
+	JGE         turn417
 
-done366:
+done418:
 	ADDQ $0x00000001, BX
-	JMP  chosen346
+	JMP  chosen398
 
-other362:
-repeat367:
+other414:
+repeat419:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9351,9 +10165,9 @@ repeat367:
 	LEAQ   -96(DI), R8
 	ADDQ   DX, R8
 	CMPQ   DI, R8
-	JGE    done368
+	JGE    done420
 
-until369:
+until421:
 	VMOVUPS     (CX)(DI*1), Y4
 	VMULPD      (SI)(DI*1), Y4, Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -9368,22 +10182,22 @@ until369:
 	VFMADD231PD Y4, Y5, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until369
+	JLT         until421
 
-done368:
+done420:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done370
+	JGE  done422
 
-until371:
+until423:
 	VMOVUPS     (CX)(DI*1), Y4
 	VMULPD      (SI)(DI*1), Y4, Y5
 	VFMADD231PD Y4, Y5, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until371
+	JLT         until423
 
-done370:
+done422:
 	VADDPD  Y1, Y0, Y0
 	VADDPD  Y3, Y2, Y2
 	VADDPD  Y2, Y0, Y0
@@ -9391,9 +10205,9 @@ done370:
 	ADDQ    DI, CX
 	ADDQ    $0x00000020, AX
 	DECQ    BX
-	JNZ     repeat367
+	JNZ     repeat419
 
-chosen346:
+chosen398:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -9416,9 +10230,9 @@ TEXT ·normalize64(SB), NOSPLIT, $8-56
 	MOVL     DI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other373
+	JNE      other425
 
-until374:
+until426:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -9428,14 +10242,14 @@ until374:
 	ADDQ    $0x00000020, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until374
-	JMP     chosen372
+	JLT     until426
+	JMP     chosen424
 
-other373:
+other425:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other375
+	JNE  other427
 
-until376:
+until428:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -9447,14 +10261,14 @@ until376:
 	ADDQ    $0x00000040, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until376
-	JMP     chosen372
+	JLT     until428
+	JMP     chosen424
 
-other375:
+other427:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other377
+	JNE  other429
 
-until378:
+until430:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -9468,14 +10282,14 @@ until378:
 	ADDQ    $0x00000060, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until378
-	JMP     chosen372
+	JLT     until430
+	JMP     chosen424
 
-other377:
+other429:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other379
+	JNE  other431
 
-until380:
+until432:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -9491,11 +10305,11 @@ until380:
 	ADDQ    $0x00000080, SI
 	ADDQ    $0x00000020, CX
 	CMPQ    CX, BX
-	JLT     until380
-	JMP     chosen372
+	JLT     until432
+	JMP     chosen424
 
-other379:
-until381:
+other431:
+until433:
 	VMOVUPS x0010000000000000<>+0(SB), Y1
 	VMAXPD  (CX), Y1, Y1
 	VSQRTPD Y1, Y1
@@ -9503,35 +10317,35 @@ until381:
 	LEAQ    -32(SI), DI
 	ADDQ    DX, DI
 	CMPQ    SI, DI
-	JGE     done382
+	JGE     done434
 
-until383:
+until435:
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
 	VMULPD  32(AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, 32(AX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, DI
-	JLT     until383
+	JLT     until435
 
-done382:
+done434:
 	ADDQ $0x00000020, DI
 	CMPQ SI, DI
-	JGE  done384
+	JGE  done436
 
-until385:
+until437:
 	VMULPD  (AX)(SI*1), Y1, Y2
 	VMOVUPS Y2, (AX)(SI*1)
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until385
+	JLT     until437
 
-done384:
+done436:
 	ADDQ $0x00000020, CX
 	CMPQ CX, BX
-	JLT  until381
+	JLT  until433
 
-chosen372:
+chosen424:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -9558,9 +10372,9 @@ TEXT ·weigh64(SB), NOSPLIT, $0-80
 	LEAQ   -96(SI), DI
 	ADDQ   BX, DI
 	CMPQ   SI, DI
-	JGE    done386
+	JGE    done438
 
-until387:
+until439:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPD  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
@@ -9579,23 +10393,23 @@ until387:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000080, SI
 	CMPQ    SI, DI
-	JLT     until387
+	JLT     until439
 
-done386:
+done438:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done388
+	JGE  done440
 
-until389:
+until441:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPD  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until389
+	JLT     until441
 
-done388:
+done440:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -9620,9 +10434,9 @@ TEXT ·gather64(SB), NOSPLIT, $24-88
 	SHLQ   $0x05, DX
 	MOVQ   DX, 16(SP)
 	SUBQ   $0x00000004, (SP)
-	JLT    done391
+	JLT    done443
 
-turn390:
+turn442:
 	MOVQ rows_base+24(FP), DX
 	MOVQ (CX), BX
 	LEAQ (DX)(BX*8), BX
@@ -9635,7 +10449,7 @@ turn390:
 	XORQ DX, DX
 	MOVQ AX, R9
 
-until392:
+until444:
 	VMOVUPS     (BX)(DX*1), X0
 	VINSERTF128 $0x01, (DI)(DX*1), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -9655,13 +10469,13 @@ until392:
 	ADDQ        $0x00000020, DX
 	ADDQ        $0x00000080, R9
 	CMPQ        DX, 8(SP)
-	JLT         until392
+	JLT         until444
 	ADDQ        16(SP), AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, (SP)
-	JGE         turn390
+	JGE         turn442
 
-done391:
+done443:
 	ADDQ $0x00000004, (SP)
 	VZEROUPPER
 	RET
@@ -9676,9 +10490,9 @@ TEXT ·cull64(SB), NOSPLIT, $0-128
 	VXORPS       Y2, Y2, Y2
 	MOVQ         weights_len+80(FP), DX
 	SUBQ         $0x00000008, DX
-	JLT          done394
+	JLT          done446
 
-turn393:
+turn445:
 	VMULPD     (CX), Y0, Y3
 	VROUNDPD   $0x0b, Y3, Y3
 	VADDPD     x4330000000000000<>+0(SB), Y3, Y3
@@ -9715,9 +10529,9 @@ turn393:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000040, CX
 	SUBQ       $0x00000008, DX
-	JGE        turn393
+	JGE        turn445
 
-done394:
+done446:
 	ADDQ      $0x00000008, DX
 	MOVQ      dead_base+0(FP), AX
 	MOVQ      scratch_base+48(FP), CX
@@ -9729,9 +10543,9 @@ done394:
 	VPMOVZXBD 2040(DX), Y1
 	MOVQ      weights_len+80(FP), R8
 	SUBQ      $0x00000008, R8
-	JLT       done396
+	JLT       done448
 
-turn395:
+turn447:
 	VMOVUPS   (DI), Y2
 	VPCMPEQD  x0000000000000000<>+0(SB), Y2, Y3
 	VMOVMSKPS Y3, R9
@@ -9754,9 +10568,9 @@ turn395:
 	VPADDD    x0000000800000008<>+0(SB), Y0, Y0
 	ADDQ      $0x00000020, DI
 	SUBQ      $0x00000008, R8
-	JGE       turn395
+	JGE       turn447
 
-done396:
+done448:
 	ADDQ $0x00000008, R8
 	MOVQ BX, deaths+112(FP)
 	MOVQ parents_base+24(FP), AX
@@ -9764,28 +10578,28 @@ done396:
 	XORQ DX, DX
 	XORQ DI, DI
 	CMPQ DX, SI
-	JGE  done398
+	JGE  done450
 
-until399:
+until451:
 	MOVQ         DI, R8
 	VPBROADCASTD (CX)(DX*4), Y0
 	VPAND        x0000ffff0000ffff<>+0(SB), Y0, Y0
 	MOVWQZX      2(CX)(DX*4), R9
 	LEAQ         1(DI)(R9*1), DI
 
-until400:
+until452:
 	CMPQ    R8, BX
-	JGE     full397
+	JGE     full449
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, DI
-	JLT     until400
+	JLT     until452
 	INCQ    DX
 	CMPQ    DX, SI
-	JLT     until399
+	JLT     until451
 
-done398:
-full397:
+done450:
+full449:
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
 	MOVQ    DI, births+120(FP)
@@ -9801,12 +10615,12 @@ TEXT ·replace64(SB), NOSPLIT, $0-80
 	MOVQ dim+72(FP), SI
 	SHLQ $0x05, SI
 	CMPQ dim+72(FP), $0x00000001
-	JNE  other402
+	JNE  other454
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done403
+	JGE  done455
 
-until404:
+until456:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000003, R8
@@ -9824,19 +10638,19 @@ until404:
 	ADDQ  $0x00000020, R10
 	INCQ  DI
 	CMPQ  DI, BX
-	JLT   until404
+	JLT   until456
 
-done403:
-	JMP chosen401
+done455:
+	JMP chosen453
 
-other402:
+other454:
 	CMPQ dim+72(FP), $0x00000002
-	JNE  other405
+	JNE  other457
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done406
+	JGE  done458
 
-until407:
+until459:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000003, R8
@@ -9856,19 +10670,19 @@ until407:
 	ADDQ  $0x00000040, R10
 	INCQ  DI
 	CMPQ  DI, BX
-	JLT   until407
+	JLT   until459
 
-done406:
-	JMP chosen401
+done458:
+	JMP chosen453
 
-other405:
+other457:
 	CMPQ dim+72(FP), $0x00000003
-	JNE  other408
+	JNE  other460
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done409
+	JGE  done461
 
-until410:
+until462:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000003, R8
@@ -9890,19 +10704,19 @@ until410:
 	ADDQ  $0x00000060, R10
 	INCQ  DI
 	CMPQ  DI, BX
-	JLT   until410
+	JLT   until462
 
-done409:
-	JMP chosen401
+done461:
+	JMP chosen453
 
-other408:
+other460:
 	CMPQ dim+72(FP), $0x00000004
-	JNE  other411
+	JNE  other463
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done412
+	JGE  done464
 
-until413:
+until465:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000003, R8
@@ -9926,17 +10740,17 @@ until413:
 	ADDQ  $0x00000080, R10
 	INCQ  DI
 	CMPQ  DI, BX
-	JLT   until413
+	JLT   until465
 
-done412:
-	JMP chosen401
+done464:
+	JMP chosen453
 
-other411:
+other463:
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done414
+	JGE  done466
 
-until415:
+until467:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000003, R8
@@ -9952,23 +10766,23 @@ until415:
 	LEAQ  (R10), R8
 	ADDQ  SI, R8
 	CMPQ  R10, R8
-	JGE   done416
+	JGE   done468
 
-until417:
+until469:
 	MOVQ (AX)(R10*1), R11
 	MOVQ R11, (AX)(R9*1)
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000020, R10
 	CMPQ R10, R8
-	JLT  until417
+	JLT  until469
 
-done416:
+done468:
 	INCQ DI
 	CMPQ DI, BX
-	JLT  until415
+	JLT  until467
 
-done414:
-chosen401:
+done466:
+chosen453:
 	RET
 
 // func steps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
@@ -9999,19 +10813,19 @@ TEXT ·steps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other419
+	JNE      other471
 
-tile420:
+tile472:
 	CMPQ 40(SP), $0x00000002
-	JLT  single422
-	JEQ  pair421
+	JLT  single474
+	JEQ  pair473
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair421
+	JEQ  pair473
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until424:
+until476:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10019,7 +10833,7 @@ until424:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat425:
+repeat477:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -10030,7 +10844,7 @@ repeat425:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat425
+	JNZ          repeat477
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -10071,7 +10885,7 @@ repeat425:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat426:
+repeat478:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -10085,11 +10899,11 @@ repeat426:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat426
+	JNZ          repeat478
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until424
+	JLT          until476
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -10100,22 +10914,22 @@ repeat426:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile420
-	JMP          done423
+	JGT          tile472
+	JMP          done475
 
-pair421:
+pair473:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until427:
+until479:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat428:
+repeat480:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -10124,7 +10938,7 @@ repeat428:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat428
+	JNZ          repeat480
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -10153,7 +10967,7 @@ repeat428:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat429:
+repeat481:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -10164,11 +10978,11 @@ repeat429:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat429
+	JNZ          repeat481
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until427
+	JLT          until479
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -10177,28 +10991,28 @@ repeat429:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile420
-	JMP          done423
+	JGT          tile472
+	JMP          done475
 
-single422:
+single474:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until430:
+until482:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat431:
+repeat483:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat431
+	JNZ          repeat483
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -10215,7 +11029,7 @@ repeat431:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat432:
+repeat484:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -10223,25 +11037,25 @@ repeat432:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat432
+	JNZ          repeat484
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until430
+	JLT          until482
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done423:
-	JMP chosen418
+done475:
+	JMP chosen470
 
-other419:
+other471:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other434
+	JNE  other486
 
-repeat435:
+repeat487:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -10257,9 +11071,9 @@ repeat435:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done437
+	JLT          done489
 
-turn436:
+turn488:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMULPD       (SI), Y7, Y5
@@ -10292,14 +11106,14 @@ turn436:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn436
+	JGE          turn488
 
-done437:
+done489:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done439
+	JLT  done491
 
-turn438:
+turn490:
 	VMOVUPS      (BX), Y6
 	VMULPD       (SI), Y6, Y5
 	VMULPD       Y5, Y5, Y7
@@ -10318,9 +11132,9 @@ turn438:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn438
+	JGE          turn490
 
-done439:
+done491:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -10343,9 +11157,9 @@ done439:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done441
+	JLT          done493
 
-turn440:
+turn492:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMULPD       (SI), Y7, Y5
@@ -10378,14 +11192,14 @@ turn440:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn440
+	JGE          turn492
 
-done441:
+done493:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done443
+	JLT  done495
 
-turn442:
+turn494:
 	VMOVUPS      (BX), Y6
 	VMULPD       (SI), Y6, Y5
 	VMULPD       Y5, Y5, Y7
@@ -10404,9 +11218,9 @@ turn442:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn442
+	JGE          turn494
 
-done443:
+done495:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -10420,14 +11234,14 @@ done443:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat435
-	JMP     chosen433
+	JNZ     repeat487
+	JMP     chosen485
 
-other434:
+other486:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other444
+	JNE  other496
 
-repeat445:
+repeat497:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -10443,9 +11257,9 @@ repeat445:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done447
+	JLT          done499
 
-turn446:
+turn498:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -10490,14 +11304,14 @@ turn446:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn446
+	JGE          turn498
 
-done447:
+done499:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done449
+	JLT  done501
 
-turn448:
+turn500:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -10522,9 +11336,9 @@ turn448:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn448
+	JGE          turn500
 
-done449:
+done501:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -10547,9 +11361,9 @@ done449:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done451
+	JLT          done503
 
-turn450:
+turn502:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -10594,14 +11408,14 @@ turn450:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn450
+	JGE          turn502
 
-done451:
+done503:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done453
+	JLT  done505
 
-turn452:
+turn504:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -10626,9 +11440,9 @@ turn452:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn452
+	JGE          turn504
 
-done453:
+done505:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -10642,14 +11456,14 @@ done453:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat445
-	JMP     chosen433
+	JNZ     repeat497
+	JMP     chosen485
 
-other444:
+other496:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other454
+	JNE  other506
 
-repeat455:
+repeat507:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -10665,9 +11479,9 @@ repeat455:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done457
+	JLT          done509
 
-turn456:
+turn508:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -10724,14 +11538,14 @@ turn456:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn456
+	JGE          turn508
 
-done457:
+done509:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done459
+	JLT  done511
 
-turn458:
+turn510:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -10762,9 +11576,9 @@ turn458:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn458
+	JGE          turn510
 
-done459:
+done511:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -10787,9 +11601,9 @@ done459:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done461
+	JLT          done513
 
-turn460:
+turn512:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -10846,14 +11660,14 @@ turn460:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn460
+	JGE          turn512
 
-done461:
+done513:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done463
+	JLT  done515
 
-turn462:
+turn514:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -10884,9 +11698,9 @@ turn462:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn462
+	JGE          turn514
 
-done463:
+done515:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -10900,14 +11714,14 @@ done463:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat455
-	JMP     chosen433
+	JNZ     repeat507
+	JMP     chosen485
 
-other454:
+other506:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other464
+	JNE  other516
 
-repeat465:
+repeat517:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -10923,9 +11737,9 @@ repeat465:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done467
+	JLT          done519
 
-turn466:
+turn518:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -10994,14 +11808,14 @@ turn466:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn466
+	JGE          turn518
 
-done467:
+done519:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done469
+	JLT  done521
 
-turn468:
+turn520:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -11038,9 +11852,9 @@ turn468:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn468
+	JGE          turn520
 
-done469:
+done521:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -11063,9 +11877,9 @@ done469:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done471
+	JLT          done523
 
-turn470:
+turn522:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -11134,14 +11948,14 @@ turn470:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn470
+	JGE          turn522
 
-done471:
+done523:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done473
+	JLT  done525
 
-turn472:
+turn524:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -11178,9 +11992,9 @@ turn472:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn472
+	JGE          turn524
 
-done473:
+done525:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -11194,21 +12008,21 @@ done473:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat465
-	JMP     chosen433
+	JNZ     repeat517
+	JMP     chosen485
 
-other464:
-tile474:
+other516:
+tile526:
 	CMPQ 40(SP), $0x00000002
-	JLT  single476
-	JEQ  pair475
+	JLT  single528
+	JEQ  pair527
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair475
+	JEQ  pair527
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until478:
+until530:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11225,7 +12039,7 @@ until478:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat479:
+repeat531:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -11249,7 +12063,7 @@ repeat479:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat479
+	JNZ          repeat531
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -11449,7 +12263,7 @@ repeat479:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat480:
+repeat532:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -11476,11 +12290,11 @@ repeat480:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat480
+	JNZ          repeat532
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until478
+	JLT          until530
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -11491,15 +12305,15 @@ repeat480:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile474
-	JMP          done477
+	JGT          tile526
+	JMP          done529
 
-pair475:
+pair527:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until481:
+until533:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11512,7 +12326,7 @@ until481:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat482:
+repeat534:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -11531,7 +12345,7 @@ repeat482:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat482
+	JNZ          repeat534
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -11676,7 +12490,7 @@ repeat482:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat483:
+repeat535:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -11697,11 +12511,11 @@ repeat483:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat483
+	JNZ          repeat535
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until481
+	JLT          until533
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -11710,15 +12524,15 @@ repeat483:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile474
-	JMP          done477
+	JGT          tile526
+	JMP          done529
 
-single476:
+single528:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until484:
+until536:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11727,7 +12541,7 @@ until484:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat485:
+repeat537:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -11741,7 +12555,7 @@ repeat485:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat485
+	JNZ          repeat537
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -11831,7 +12645,7 @@ repeat485:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat486:
+repeat538:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -11846,20 +12660,20 @@ repeat486:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat486
+	JNZ          repeat538
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until484
+	JLT          until536
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done477:
-chosen433:
-chosen418:
+done529:
+chosen485:
+chosen470:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -11892,19 +12706,19 @@ TEXT ·weightedSteps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other488
+	JNE      other540
 
-tile489:
+tile541:
 	CMPQ 40(SP), $0x00000002
-	JLT  single491
-	JEQ  pair490
+	JLT  single543
+	JEQ  pair542
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair490
+	JEQ  pair542
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until493:
+until545:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -11912,7 +12726,7 @@ until493:
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat494:
+repeat546:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -11923,7 +12737,7 @@ repeat494:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat494
+	JNZ          repeat546
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	VADDPD       Y0, Y0, Y4
@@ -12018,7 +12832,7 @@ repeat494:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat495:
+repeat547:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -12032,11 +12846,11 @@ repeat495:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat495
+	JNZ          repeat547
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until493
+	JLT          until545
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -12047,22 +12861,22 @@ repeat495:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile489
-	JMP          done492
+	JGT          tile541
+	JMP          done544
 
-pair490:
+pair542:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until496:
+until548:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat497:
+repeat549:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -12071,7 +12885,7 @@ repeat497:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat497
+	JNZ          repeat549
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	VADDPD       Y0, Y0, Y3
@@ -12136,7 +12950,7 @@ repeat497:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat498:
+repeat550:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -12147,11 +12961,11 @@ repeat498:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat498
+	JNZ          repeat550
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until496
+	JLT          until548
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -12160,28 +12974,28 @@ repeat498:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile489
-	JMP          done492
+	JGT          tile541
+	JMP          done544
 
-single491:
+single543:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until499:
+until551:
 	VXORPS Y0, Y0, Y0
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	MOVQ   dim+224(FP), R9
 
-repeat500:
+repeat552:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat500
+	JNZ          repeat552
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	VADDPD       Y0, Y0, Y2
@@ -12216,7 +13030,7 @@ repeat500:
 	MOVQ         SI, SI
 	MOVQ         dim+224(FP), DI
 
-repeat501:
+repeat553:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -12224,25 +13038,25 @@ repeat501:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat501
+	JNZ          repeat553
 	MOVQ         SI, SI
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until499
+	JLT          until551
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done492:
-	JMP chosen487
+done544:
+	JMP chosen539
 
-other488:
+other540:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other503
+	JNE  other555
 
-repeat504:
+repeat556:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -12263,9 +13077,9 @@ repeat504:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done506
+	JLT          done558
 
-turn505:
+turn557:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(BX), Y10
@@ -12336,14 +13150,14 @@ turn505:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn505
+	JGE          turn557
 
-done506:
+done558:
 	ADDQ $0x00000002, R10
 	SUBQ $0x00000001, R10
-	JLT  done508
+	JLT  done560
 
-turn507:
+turn559:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
 	VMULPD       (SI), Y7, Y6
@@ -12382,9 +13196,9 @@ turn507:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn507
+	JGE          turn559
 
-done508:
+done560:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -12412,9 +13226,9 @@ done508:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done510
+	JLT          done562
 
-turn509:
+turn561:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(BX), Y10
@@ -12485,14 +13299,14 @@ turn509:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn509
+	JGE          turn561
 
-done510:
+done562:
 	ADDQ $0x00000002, R10
 	SUBQ $0x00000001, R10
-	JLT  done512
+	JLT  done564
 
-turn511:
+turn563:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
 	VMULPD       (SI), Y7, Y6
@@ -12531,9 +13345,9 @@ turn511:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn511
+	JGE          turn563
 
-done512:
+done564:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -12547,14 +13361,14 @@ done512:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat504
-	JMP     chosen502
+	JNZ     repeat556
+	JMP     chosen554
 
-other503:
+other555:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other513
+	JNE  other565
 
-repeat514:
+repeat566:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -12575,9 +13389,9 @@ repeat514:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done516
+	JLT          done568
 
-turn515:
+turn567:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
@@ -12622,9 +13436,9 @@ turn515:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn515
+	JGE          turn567
 
-done516:
+done568:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -12652,9 +13466,9 @@ done516:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done518
+	JLT          done570
 
-turn517:
+turn569:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
@@ -12699,9 +13513,9 @@ turn517:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn517
+	JGE          turn569
 
-done518:
+done570:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -12715,14 +13529,14 @@ done518:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat514
-	JMP     chosen502
+	JNZ     repeat566
+	JMP     chosen554
 
-other513:
+other565:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other519
+	JNE  other571
 
-repeat520:
+repeat572:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -12743,9 +13557,9 @@ repeat520:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done522
+	JLT          done574
 
-turn521:
+turn573:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -12796,9 +13610,9 @@ turn521:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn521
+	JGE          turn573
 
-done522:
+done574:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -12826,9 +13640,9 @@ done522:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done524
+	JLT          done576
 
-turn523:
+turn575:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -12879,9 +13693,9 @@ turn523:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn523
+	JGE          turn575
 
-done524:
+done576:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -12895,14 +13709,14 @@ done524:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat520
-	JMP     chosen502
+	JNZ     repeat572
+	JMP     chosen554
 
-other519:
+other571:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other525
+	JNE  other577
 
-repeat526:
+repeat578:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -12923,9 +13737,9 @@ repeat526:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done528
+	JLT          done580
 
-turn527:
+turn579:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -12982,9 +13796,9 @@ turn527:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn527
+	JGE          turn579
 
-done528:
+done580:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -13012,9 +13826,9 @@ done528:
 	MOVQ         24(SP), R9
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done530
+	JLT          done582
 
-turn529:
+turn581:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -13071,9 +13885,9 @@ turn529:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn529
+	JGE          turn581
 
-done530:
+done582:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VMOVUPS Y0, 128(BX)
@@ -13087,21 +13901,21 @@ done530:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat526
-	JMP     chosen502
+	JNZ     repeat578
+	JMP     chosen554
 
-other525:
-tile531:
+other577:
+tile583:
 	CMPQ 40(SP), $0x00000002
-	JLT  single533
-	JEQ  pair532
+	JLT  single585
+	JEQ  pair584
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair532
+	JEQ  pair584
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until535:
+until587:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13118,7 +13932,7 @@ until535:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat536:
+repeat588:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -13142,7 +13956,7 @@ repeat536:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat536
+	JNZ          repeat588
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	VADDPD       Y0, Y0, Y13
@@ -13564,7 +14378,7 @@ repeat536:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat537:
+repeat589:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -13591,11 +14405,11 @@ repeat537:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat537
+	JNZ          repeat589
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until535
+	JLT          until587
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -13606,15 +14420,15 @@ repeat537:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile531
-	JMP          done534
+	JGT          tile583
+	JMP          done586
 
-pair532:
+pair584:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until538:
+until590:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13627,7 +14441,7 @@ until538:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat539:
+repeat591:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -13646,7 +14460,7 @@ repeat539:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat539
+	JNZ          repeat591
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	VADDPD       Y0, Y0, Y9
@@ -13939,7 +14753,7 @@ repeat539:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat540:
+repeat592:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -13960,11 +14774,11 @@ repeat540:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat540
+	JNZ          repeat592
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until538
+	JLT          until590
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -13973,15 +14787,15 @@ repeat540:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile531
-	JMP          done534
+	JGT          tile583
+	JMP          done586
 
-single533:
+single585:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until541:
+until593:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13990,7 +14804,7 @@ until541:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat542:
+repeat594:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -14004,7 +14818,7 @@ repeat542:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat542
+	JNZ          repeat594
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	VADDPD       Y0, Y0, Y5
@@ -14168,7 +14982,7 @@ repeat542:
 	MOVQ         DI, DI
 	MOVQ         dim+224(FP), R8
 
-repeat543:
+repeat595:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -14183,20 +14997,20 @@ repeat543:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat543
+	JNZ          repeat595
 	MOVQ         DI, DI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until541
+	JLT          until593
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done534:
-chosen502:
-chosen487:
+done586:
+chosen554:
+chosen539:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -14229,7 +15043,7 @@ TEXT ·planeSteps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-repeat544:
+repeat596:
 	MOVQ         32(SP), BX
 	VMOVUPS      (BX), Y0
 	VMOVUPS      32(BX), Y1
@@ -14245,9 +15059,9 @@ repeat544:
 	LEAQ         (DI), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done546
+	JLT          done598
 
-turn545:
+turn597:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -14288,14 +15102,14 @@ turn545:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn545
+	JGE          turn597
 
-done546:
+done598:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done548
+	JLT  done600
 
-turn547:
+turn599:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -14318,9 +15132,9 @@ turn547:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn547
+	JGE          turn599
 
-done548:
+done600:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VMOVUPS      Y0, (BX)
@@ -14343,9 +15157,9 @@ done548:
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done550
+	JLT          done602
 
-turn549:
+turn601:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -14386,14 +15200,14 @@ turn549:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn549
+	JGE          turn601
 
-done550:
+done602:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done552
+	JLT  done604
 
-turn551:
+turn603:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -14416,9 +15230,9 @@ turn551:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn551
+	JGE          turn603
 
-done552:
+done604:
 	ADDQ     $0x00000001, R8
 	MOVQ     32(SP), BX
 	VMOVUPS  Y0, 128(BX)
@@ -14432,7 +15246,7 @@ done552:
 	ADDQ     $0x00000008, 16(SP)
 	ADDQ     $0x00000100, 32(SP)
 	DECQ     40(SP)
-	JNZ      repeat544
+	JNZ      repeat596
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -14449,7 +15263,7 @@ TEXT ·products64(SB), NOSPLIT, $0-64
 	IMULQ packs+56(FP), BX
 	MOVQ  packs+56(FP), SI
 
-repeat553:
+repeat605:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14462,7 +15276,7 @@ repeat553:
 	VXORPS Y9, Y9, Y9
 	MOVQ   dim+48(FP), DI
 
-repeat554:
+repeat606:
 	VMOVUPS     (CX), Y10
 	VFMADD231PD Y10, Y10, Y0
 	VMOVUPS     (CX)(BX*1), Y11
@@ -14480,7 +15294,7 @@ repeat554:
 	VFMADD231PD Y13, Y13, Y3
 	ADDQ        $0x00000020, CX
 	DECQ        DI
-	JNZ         repeat554
+	JNZ         repeat606
 	MOVQ        AX, DI
 	VMOVUPS     Y0, (DI)
 	ADDQ        DX, DI
@@ -14504,13 +15318,13 @@ repeat554:
 	ADDQ        DX, DI
 	ADDQ        $0x00000020, AX
 	DECQ        SI
-	JNZ         repeat553
+	JNZ         repeat605
 	VZEROUPPER
 	RET
 
 // func batchStep64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
 // Requires: AVX, FMA3
-TEXT ·batchStep64(SB), NOSPLIT, $272-256
+TEXT ·batchStep64(SB), NOSPLIT, $80-256
 	MOVQ     stride+24(FP), AX
 	IMUL3Q   $0x00000008, AX, AX
 	MOVQ     packs+240(FP), CX
@@ -14535,29 +15349,23 @@ TEXT ·batchStep64(SB), NOSPLIT, $272-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile555:
+tile607:
 	CMPQ 40(SP), $0x00000002
-	JLT  single557
-	JEQ  pair556
+	JLT  single609
+	JEQ  pair608
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair556
+	JEQ  pair608
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until559:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VMOVUPS Y0, 56(SP)
-	VMOVUPS Y1, 88(SP)
-	VMOVUPS Y2, 120(SP)
-	MOVQ    rows+248(FP), R8
-	MOVQ    R8, 152(SP)
-	SUBQ    $0x00000004, 152(SP)
-	JLT     done561
+until611:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 56(SP)
+	SUBQ $0x00000004, 56(SP)
+	JLT  done613
 
-turn560:
+turn612:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14574,7 +15382,7 @@ turn560:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat562:
+repeat614:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -14598,28 +15406,29 @@ repeat562:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat562
-	VMOVUPS     56(SP), Y12
+	JNZ         repeat614
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y12
 	VFMADD231PD Y0, Y0, Y12
 	VFMADD231PD Y1, Y1, Y12
 	VFMADD231PD Y2, Y2, Y12
 	VFMADD231PD Y3, Y3, Y12
-	VMOVUPS     Y12, 56(SP)
-	VMOVUPS     88(SP), Y12
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     32(R10), Y12
 	VFMADD231PD Y4, Y4, Y12
 	VFMADD231PD Y5, Y5, Y12
 	VFMADD231PD Y6, Y6, Y12
 	VFMADD231PD Y7, Y7, Y12
-	VMOVUPS     Y12, 88(SP)
-	VMOVUPS     120(SP), Y12
+	VMOVUPS     Y12, 32(R10)
+	VMOVUPS     64(R10), Y12
 	VFMADD231PD Y8, Y8, Y12
 	VFMADD231PD Y9, Y9, Y12
 	VFMADD231PD Y10, Y10, Y12
 	VFMADD231PD Y11, Y11, Y12
-	VMOVUPS     Y12, 120(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean563
+	VMOVUPS     Y12, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean615
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -14641,51 +15450,50 @@ repeat562:
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
 
-clean563:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean615:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat564:
-	VMOVUPS     (R8), Y12
-	VMOVUPS     32(R8), Y13
-	VMOVUPS     64(R8), Y14
-	VMOVUPS     (R10), Y15
+repeat616:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y12
+	VMOVUPS     32(R10), Y13
+	VMOVUPS     64(R10), Y14
+	VMOVUPS     (R9), Y15
 	VFMADD231PD Y15, Y0, Y12
 	VFMADD231PD Y15, Y4, Y13
 	VFMADD231PD Y15, Y8, Y14
-	VMOVUPS     (R10)(DX*1), Y15
+	VMOVUPS     (R9)(DX*1), Y15
 	VFMADD231PD Y15, Y1, Y12
 	VFMADD231PD Y15, Y5, Y13
 	VFMADD231PD Y15, Y9, Y14
-	VMOVUPS     (R10)(DX*2), Y15
+	VMOVUPS     (R9)(DX*2), Y15
 	VFMADD231PD Y15, Y2, Y12
 	VFMADD231PD Y15, Y6, Y13
 	VFMADD231PD Y15, Y10, Y14
-	LEAQ        (R10)(DX*2), R12
+	LEAQ        (R9)(DX*2), R12
 	VMOVUPS     (R12)(DX*1), Y15
 	VFMADD231PD Y15, Y3, Y12
 	VFMADD231PD Y15, Y7, Y13
 	VFMADD231PD Y15, Y11, Y14
-	VMOVUPS     Y12, (R8)
-	VMOVUPS     Y13, 32(R8)
-	VMOVUPS     Y14, 64(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     Y13, 32(R10)
+	VMOVUPS     Y14, 64(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat564
+	JNZ         repeat616
 	LEAQ        (DI)(DX*4), DI
-	SUBQ        $0x00000004, 152(SP)
-	JGE         turn560
+	SUBQ        $0x00000004, 56(SP)
+	JGE         turn612
 
-done561:
-	ADDQ $0x00000004, 152(SP)
-	SUBQ $0x00000002, 152(SP)
-	JLT  done566
+done613:
+	ADDQ $0x00000004, 56(SP)
+	SUBQ $0x00000002, 56(SP)
+	JLT  done618
 
-turn565:
+turn617:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14696,7 +15504,7 @@ turn565:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat567:
+repeat619:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -14711,22 +15519,23 @@ repeat567:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat567
-	VMOVUPS     56(SP), Y6
+	JNZ         repeat619
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y6
 	VFMADD231PD Y0, Y0, Y6
 	VFMADD231PD Y1, Y1, Y6
-	VMOVUPS     Y6, 56(SP)
-	VMOVUPS     88(SP), Y6
+	VMOVUPS     Y6, (R10)
+	VMOVUPS     32(R10), Y6
 	VFMADD231PD Y2, Y2, Y6
 	VFMADD231PD Y3, Y3, Y6
-	VMOVUPS     Y6, 88(SP)
-	VMOVUPS     120(SP), Y6
+	VMOVUPS     Y6, 32(R10)
+	VMOVUPS     64(R10), Y6
 	VFMADD231PD Y4, Y4, Y6
 	VFMADD231PD Y5, Y5, Y6
-	VMOVUPS     Y6, 120(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean568
+	VMOVUPS     Y6, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean620
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -14739,42 +15548,41 @@ repeat567:
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y5
 
-clean568:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean620:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat569:
-	VMOVUPS     (R8), Y6
-	VMOVUPS     32(R8), Y7
-	VMOVUPS     64(R8), Y8
-	VMOVUPS     (R10), Y9
+repeat621:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y6
+	VMOVUPS     32(R10), Y7
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     (R9), Y9
 	VFMADD231PD Y9, Y0, Y6
 	VFMADD231PD Y9, Y2, Y7
 	VFMADD231PD Y9, Y4, Y8
-	VMOVUPS     (R10)(DX*1), Y9
+	VMOVUPS     (R9)(DX*1), Y9
 	VFMADD231PD Y9, Y1, Y6
 	VFMADD231PD Y9, Y3, Y7
 	VFMADD231PD Y9, Y5, Y8
-	VMOVUPS     Y6, (R8)
-	VMOVUPS     Y7, 32(R8)
-	VMOVUPS     Y8, 64(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y6, (R10)
+	VMOVUPS     Y7, 32(R10)
+	VMOVUPS     Y8, 64(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat569
+	JNZ         repeat621
 	LEAQ        (DI)(DX*2), DI
-	SUBQ        $0x00000002, 152(SP)
-	JGE         turn565
+	SUBQ        $0x00000002, 56(SP)
+	JGE         turn617
 
-done566:
-	ADDQ $0x00000002, 152(SP)
-	SUBQ $0x00000001, 152(SP)
-	JLT  done571
+done618:
+	ADDQ $0x00000002, 56(SP)
+	SUBQ $0x00000001, 56(SP)
+	JLT  done623
 
-turn570:
+turn622:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -14782,7 +15590,7 @@ turn570:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat572:
+repeat624:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -14793,19 +15601,20 @@ repeat572:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat572
-	VMOVUPS     56(SP), Y3
+	JNZ         repeat624
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y3
 	VFMADD231PD Y0, Y0, Y3
-	VMOVUPS     Y3, 56(SP)
-	VMOVUPS     88(SP), Y3
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     32(R10), Y3
 	VFMADD231PD Y1, Y1, Y3
-	VMOVUPS     Y3, 88(SP)
-	VMOVUPS     120(SP), Y3
+	VMOVUPS     Y3, 32(R10)
+	VMOVUPS     64(R10), Y3
 	VFMADD231PD Y2, Y2, Y3
-	VMOVUPS     Y3, 120(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean573
+	VMOVUPS     Y3, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean625
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -14814,34 +15623,33 @@ repeat572:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y2
 
-clean573:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean625:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat574:
-	VMOVUPS     (R8), Y3
-	VMOVUPS     32(R8), Y4
-	VMOVUPS     64(R8), Y5
-	VMOVUPS     (R10), Y6
+repeat626:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     64(R10), Y5
+	VMOVUPS     (R9), Y6
 	VFMADD231PD Y6, Y0, Y3
 	VFMADD231PD Y6, Y1, Y4
 	VFMADD231PD Y6, Y2, Y5
-	VMOVUPS     Y3, (R8)
-	VMOVUPS     Y4, 32(R8)
-	VMOVUPS     Y5, 64(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     Y4, 32(R10)
+	VMOVUPS     Y5, 64(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat574
+	JNZ         repeat626
 	LEAQ        (DI)(DX*1), DI
-	SUBQ        $0x00000001, 152(SP)
-	JGE         turn570
+	SUBQ        $0x00000001, 56(SP)
+	JGE         turn622
 
-done571:
-	ADDQ         $0x00000001, 152(SP)
+done623:
+	ADDQ         $0x00000001, 56(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -14856,7 +15664,8 @@ done571:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat575:
+repeat627:
+	ADDQ         $0x00000060, R8
 	VMOVUPS      (R8), Y6
 	VMOVUPS      (R9), Y7
 	VXORPS       Y8, Y8, Y8
@@ -14884,13 +15693,15 @@ repeat575:
 	VMOVUPS      Y8, (R9)(AX*2)
 	VADDPD       Y8, Y7, Y7
 	VFNMADD231PD Y6, Y7, Y2
-	ADDQ         $0x00000060, R8
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat575
+	JNZ          repeat627
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      (R8), Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      Y4, (R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      56(SP), Y3
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y4
@@ -14912,8 +15723,11 @@ repeat575:
 	VMOVUPS      (R8), Y0
 	VADDPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (R8)
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      32(R8), Y0
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      Y3, 32(R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      88(SP), Y0
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y3
@@ -14935,8 +15749,11 @@ repeat575:
 	VMOVUPS      256(R8), Y1
 	VADDPD       Y0, Y1, Y1
 	VMOVUPS      Y1, 256(R8)
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      64(R8), Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      Y1, 64(R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      120(SP), Y0
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y1
@@ -14961,7 +15778,7 @@ repeat575:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until559
+	JLT          until611
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -14972,25 +15789,21 @@ repeat575:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile555
-	JMP          done558
+	JGT          tile607
+	JMP          done610
 
-pair556:
+pair608:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until576:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VMOVUPS Y0, 160(SP)
-	VMOVUPS Y1, 192(SP)
-	MOVQ    rows+248(FP), R8
-	MOVQ    R8, 224(SP)
-	SUBQ    $0x00000004, 224(SP)
-	JLT     done578
+until628:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 64(SP)
+	SUBQ $0x00000004, 64(SP)
+	JLT  done630
 
-turn577:
+turn629:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -15003,7 +15816,7 @@ turn577:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat579:
+repeat631:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -15022,22 +15835,23 @@ repeat579:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat579
-	VMOVUPS     160(SP), Y8
+	JNZ         repeat631
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y8
 	VFMADD231PD Y0, Y0, Y8
 	VFMADD231PD Y1, Y1, Y8
 	VFMADD231PD Y2, Y2, Y8
 	VFMADD231PD Y3, Y3, Y8
-	VMOVUPS     Y8, 160(SP)
-	VMOVUPS     192(SP), Y8
+	VMOVUPS     Y8, (R10)
+	VMOVUPS     32(R10), Y8
 	VFMADD231PD Y4, Y4, Y8
 	VFMADD231PD Y5, Y5, Y8
 	VFMADD231PD Y6, Y6, Y8
 	VFMADD231PD Y7, Y7, Y8
-	VMOVUPS     Y8, 192(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean580
+	VMOVUPS     Y8, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean632
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -15054,45 +15868,44 @@ repeat579:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-clean580:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean632:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat581:
-	VMOVUPS     (R8), Y8
-	VMOVUPS     32(R8), Y9
-	VMOVUPS     (R10), Y10
+repeat633:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
+	VMOVUPS     (R9), Y10
 	VFMADD231PD Y10, Y0, Y8
 	VFMADD231PD Y10, Y4, Y9
-	VMOVUPS     (R10)(DX*1), Y10
+	VMOVUPS     (R9)(DX*1), Y10
 	VFMADD231PD Y10, Y1, Y8
 	VFMADD231PD Y10, Y5, Y9
-	VMOVUPS     (R10)(DX*2), Y10
+	VMOVUPS     (R9)(DX*2), Y10
 	VFMADD231PD Y10, Y2, Y8
 	VFMADD231PD Y10, Y6, Y9
-	LEAQ        (R10)(DX*2), R12
+	LEAQ        (R9)(DX*2), R12
 	VMOVUPS     (R12)(DX*1), Y10
 	VFMADD231PD Y10, Y3, Y8
 	VFMADD231PD Y10, Y7, Y9
-	VMOVUPS     Y8, (R8)
-	VMOVUPS     Y9, 32(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y8, (R10)
+	VMOVUPS     Y9, 32(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat581
+	JNZ         repeat633
 	LEAQ        (DI)(DX*4), DI
-	SUBQ        $0x00000004, 224(SP)
-	JGE         turn577
+	SUBQ        $0x00000004, 64(SP)
+	JGE         turn629
 
-done578:
-	ADDQ $0x00000004, 224(SP)
-	SUBQ $0x00000002, 224(SP)
-	JLT  done583
+done630:
+	ADDQ $0x00000004, 64(SP)
+	SUBQ $0x00000002, 64(SP)
+	JLT  done635
 
-turn582:
+turn634:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -15101,7 +15914,7 @@ turn582:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat584:
+repeat636:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -15113,18 +15926,19 @@ repeat584:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat584
-	VMOVUPS     160(SP), Y4
+	JNZ         repeat636
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
 	VFMADD231PD Y1, Y1, Y4
-	VMOVUPS     Y4, 160(SP)
-	VMOVUPS     192(SP), Y4
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     32(R10), Y4
 	VFMADD231PD Y2, Y2, Y4
 	VFMADD231PD Y3, Y3, Y4
-	VMOVUPS     Y4, 192(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean585
+	VMOVUPS     Y4, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean637
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -15134,45 +15948,44 @@ repeat584:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 
-clean585:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean637:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat586:
-	VMOVUPS     (R8), Y4
-	VMOVUPS     32(R8), Y5
-	VMOVUPS     (R10), Y6
+repeat638:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     32(R10), Y5
+	VMOVUPS     (R9), Y6
 	VFMADD231PD Y6, Y0, Y4
 	VFMADD231PD Y6, Y2, Y5
-	VMOVUPS     (R10)(DX*1), Y6
+	VMOVUPS     (R9)(DX*1), Y6
 	VFMADD231PD Y6, Y1, Y4
 	VFMADD231PD Y6, Y3, Y5
-	VMOVUPS     Y4, (R8)
-	VMOVUPS     Y5, 32(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y5, 32(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat586
+	JNZ         repeat638
 	LEAQ        (DI)(DX*2), DI
-	SUBQ        $0x00000002, 224(SP)
-	JGE         turn582
+	SUBQ        $0x00000002, 64(SP)
+	JGE         turn634
 
-done583:
-	ADDQ $0x00000002, 224(SP)
-	SUBQ $0x00000001, 224(SP)
-	JLT  done588
+done635:
+	ADDQ $0x00000002, 64(SP)
+	SUBQ $0x00000001, 64(SP)
+	JLT  done640
 
-turn587:
+turn639:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat589:
+repeat641:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
@@ -15181,47 +15994,47 @@ repeat589:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat589
-	VMOVUPS     160(SP), Y2
+	JNZ         repeat641
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
-	VMOVUPS     Y2, 160(SP)
-	VMOVUPS     192(SP), Y2
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     32(R10), Y2
 	VFMADD231PD Y1, Y1, Y2
-	VMOVUPS     Y2, 192(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean590
+	VMOVUPS     Y2, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean642
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 
-clean590:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean642:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat591:
-	VMOVUPS     (R8), Y2
-	VMOVUPS     32(R8), Y3
-	VMOVUPS     (R10), Y4
+repeat643:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y2
+	VMOVUPS     32(R10), Y3
+	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y0, Y2
 	VFMADD231PD Y4, Y1, Y3
-	VMOVUPS     Y2, (R8)
-	VMOVUPS     Y3, 32(R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     Y3, 32(R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat591
+	JNZ         repeat643
 	LEAQ        (DI)(DX*1), DI
-	SUBQ        $0x00000001, 224(SP)
-	JGE         turn587
+	SUBQ        $0x00000001, 64(SP)
+	JGE         turn639
 
-done588:
-	ADDQ         $0x00000001, 224(SP)
+done640:
+	ADDQ         $0x00000001, 64(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	MOVQ         gradient_base+200(FP), R8
@@ -15233,7 +16046,8 @@ done588:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat592:
+repeat644:
+	ADDQ         $0x00000060, R8
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VXORPS       Y6, Y6, Y6
@@ -15252,13 +16066,15 @@ repeat592:
 	VMOVUPS      Y6, (R9)(AX*1)
 	VADDPD       Y6, Y5, Y5
 	VFNMADD231PD Y4, Y5, Y1
-	ADDQ         $0x00000060, R8
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat592
+	JNZ          repeat644
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      (R8), Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      Y3, (R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      160(SP), Y2
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y3
@@ -15280,8 +16096,11 @@ repeat592:
 	VMOVUPS      (R8), Y0
 	VADDPD       Y2, Y0, Y0
 	VMOVUPS      Y0, (R8)
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      32(R8), Y0
+	VXORPS       Y2, Y2, Y2
+	VMOVUPS      Y2, 32(R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      192(SP), Y0
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y2
@@ -15306,7 +16125,7 @@ repeat592:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until576
+	JLT          until628
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -15315,23 +16134,21 @@ repeat592:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile555
-	JMP          done558
+	JGT          tile607
+	JMP          done610
 
-single557:
+single609:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until593:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 232(SP)
-	MOVQ    rows+248(FP), R8
-	MOVQ    R8, 264(SP)
-	SUBQ    $0x00000004, 264(SP)
-	JLT     done595
+until645:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 72(SP)
+	SUBQ $0x00000004, 72(SP)
+	JLT  done647
 
-turn594:
+turn646:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -15340,7 +16157,7 @@ turn594:
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat596:
+repeat648:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -15354,16 +16171,17 @@ repeat596:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat596
-	VMOVUPS     232(SP), Y4
+	JNZ         repeat648
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
 	VFMADD231PD Y1, Y1, Y4
 	VFMADD231PD Y2, Y2, Y4
 	VFMADD231PD Y3, Y3, Y4
-	VMOVUPS     Y4, 232(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean597
+	VMOVUPS     Y4, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean649
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -15375,46 +16193,45 @@ repeat596:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PD Y5, Y4, Y3
 
-clean597:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean649:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat598:
-	VMOVUPS     (R8), Y4
-	VMOVUPS     (R10), Y5
+repeat650:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y0, Y4
-	VMOVUPS     (R10)(DX*1), Y5
+	VMOVUPS     (R9)(DX*1), Y5
 	VFMADD231PD Y5, Y1, Y4
-	VMOVUPS     (R10)(DX*2), Y5
+	VMOVUPS     (R9)(DX*2), Y5
 	VFMADD231PD Y5, Y2, Y4
-	LEAQ        (R10)(DX*2), R12
+	LEAQ        (R9)(DX*2), R12
 	VMOVUPS     (R12)(DX*1), Y5
 	VFMADD231PD Y5, Y3, Y4
-	VMOVUPS     Y4, (R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y4, (R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat598
+	JNZ         repeat650
 	LEAQ        (DI)(DX*4), DI
-	SUBQ        $0x00000004, 264(SP)
-	JGE         turn594
+	SUBQ        $0x00000004, 72(SP)
+	JGE         turn646
 
-done595:
-	ADDQ $0x00000004, 264(SP)
-	SUBQ $0x00000002, 264(SP)
-	JLT  done600
+done647:
+	ADDQ $0x00000004, 72(SP)
+	SUBQ $0x00000002, 72(SP)
+	JLT  done652
 
-turn599:
+turn651:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat601:
+repeat653:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -15423,93 +16240,93 @@ repeat601:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat601
-	VMOVUPS     232(SP), Y2
+	JNZ         repeat653
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
 	VFMADD231PD Y1, Y1, Y2
-	VMOVUPS     Y2, 232(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean602
+	VMOVUPS     Y2, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean654
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PD Y3, Y2, Y1
 
-clean602:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean654:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat603:
-	VMOVUPS     (R8), Y2
-	VMOVUPS     (R10), Y3
+repeat655:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y2
+	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y0, Y2
-	VMOVUPS     (R10)(DX*1), Y3
+	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PD Y3, Y1, Y2
-	VMOVUPS     Y2, (R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y2, (R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat603
+	JNZ         repeat655
 	LEAQ        (DI)(DX*2), DI
-	SUBQ        $0x00000002, 264(SP)
-	JGE         turn599
+	SUBQ        $0x00000002, 72(SP)
+	JGE         turn651
 
-done600:
-	ADDQ $0x00000002, 264(SP)
-	SUBQ $0x00000001, 264(SP)
-	JLT  done605
+done652:
+	ADDQ $0x00000002, 72(SP)
+	SUBQ $0x00000001, 72(SP)
+	JLT  done657
 
-turn604:
+turn656:
 	VXORPS Y0, Y0, Y0
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	MOVQ   dim+224(FP), R10
 
-repeat606:
+repeat658:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat606
-	VMOVUPS     232(SP), Y1
+	JNZ         repeat658
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y1
 	VFMADD231PD Y0, Y0, Y1
-	VMOVUPS     Y1, 232(SP)
-	MOVQ        width+232(FP), R10
-	CMPQ        R10, dim+224(FP)
-	JEQ         clean607
+	VMOVUPS     Y1, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean659
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 
-clean607:
-	MOVQ gradient_base+200(FP), R8
-	MOVQ SI, R9
-	MOVQ DI, R10
+clean659:
+	MOVQ SI, R8
+	MOVQ DI, R9
 	MOVQ dim+224(FP), R11
 
-repeat608:
-	VMOVUPS     (R8), Y1
-	VMOVUPS     (R10), Y2
+repeat660:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y0, Y1
-	VMOVUPS     Y1, (R8)
-	ADDQ        $0x00000060, R8
+	VMOVUPS     Y1, (R10)
+	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
-	ADDQ        $0x00000020, R10
 	DECQ        R11
-	JNZ         repeat608
+	JNZ         repeat660
 	LEAQ        (DI)(DX*1), DI
-	SUBQ        $0x00000001, 264(SP)
-	JGE         turn604
+	SUBQ        $0x00000001, 72(SP)
+	JGE         turn656
 
-done605:
-	ADDQ         $0x00000001, 264(SP)
+done657:
+	ADDQ         $0x00000001, 72(SP)
 	VXORPS       Y0, Y0, Y0
 	MOVQ         gradient_base+200(FP), R8
 	MOVQ         8(SP), R9
@@ -15518,7 +16335,8 @@ done605:
 	MOVQ         DI, R10
 	MOVQ         dim+224(FP), R11
 
-repeat609:
+repeat661:
+	ADDQ         $0x00000060, R8
 	VMOVUPS      (R8), Y2
 	VMOVUPS      (R9), Y3
 	VXORPS       Y4, Y4, Y4
@@ -15528,13 +16346,15 @@ repeat609:
 	VMOVUPS      Y4, (R9)
 	VADDPD       Y4, Y3, Y3
 	VFNMADD231PD Y2, Y3, Y0
-	ADDQ         $0x00000060, R8
 	ADDQ         $0x00000020, R9
 	ADDQ         $0x00000020, R10
 	DECQ         R11
-	JNZ          repeat609
+	JNZ          repeat661
+	MOVQ         gradient_base+200(FP), R8
+	VMOVUPS      (R8), Y1
+	VXORPS       Y2, Y2, Y2
+	VMOVUPS      Y2, (R8)
 	MOVQ         32(SP), R8
-	VMOVUPS      232(SP), Y1
 	MOVQ         omega_base+152(FP), R9
 	ADDQ         BX, R9
 	VMOVUPS      (R9)(CX*1), Y2
@@ -15559,14 +16379,822 @@ repeat609:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until593
+	JLT          until645
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done558:
+done610:
+	VLDMXCSR 48(SP)
+	VZEROUPPER
+	RET
+
+// func batchRows64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+// Requires: AVX, FMA3
+TEXT ·batchRows64(SB), NOSPLIT, $80-256
+	MOVQ     stride+24(FP), AX
+	IMUL3Q   $0x00000008, AX, AX
+	MOVQ     packs+240(FP), CX
+	SHLQ     $0x05, CX
+	MOVQ     eta_base+0(FP), DX
+	MOVQ     DX, (SP)
+	MOVQ     alphas_base+32(FP), DX
+	MOVQ     DX, 8(SP)
+	MOVQ     shares_base+56(FP), DX
+	MOVQ     DX, 16(SP)
+	MOVQ     exposures_base+80(FP), DX
+	MOVQ     DX, 24(SP)
+	MOVQ     sums_base+176(FP), DX
+	MOVQ     DX, 32(SP)
+	MOVQ     alphas_len+40(FP), DX
+	MOVQ     DX, 40(SP)
+	MOVQ     width+232(FP), DX
+	SHLQ     $0x05, DX
+	VSTMXCSR 48(SP)
+	MOVL     48(SP), BX
+	ORL      $0x00008040, BX
+	MOVL     BX, 52(SP)
+	VLDMXCSR 52(SP)
+
+tile662:
+	CMPQ 40(SP), $0x00000002
+	JLT  single664
+	JEQ  pair663
+	CMPQ 40(SP), $0x00000004
+	JEQ  pair663
+	XORQ BX, BX
+	MOVQ (SP), SI
+	MOVQ x_base+104(FP), DI
+
+until666:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 56(SP)
+	SUBQ $0x00000004, 56(SP)
+	JLT  done668
+
+turn667:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat669:
+	VMOVUPS     (R8), Y12
+	VMOVUPS     (R8)(AX*1), Y13
+	VMOVUPS     (R8)(AX*2), Y14
+	VMOVUPS     (R9), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS     (R9)(DX*1), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS     (R9)(DX*2), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	LEAQ        (R9)(DX*2), R11
+	VMOVUPS     (R11)(DX*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat669
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y12
+	VFMADD231PD Y0, Y0, Y12
+	VFMADD231PD Y1, Y1, Y12
+	VFMADD231PD Y2, Y2, Y12
+	VFMADD231PD Y3, Y3, Y12
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     32(R10), Y12
+	VFMADD231PD Y4, Y4, Y12
+	VFMADD231PD Y5, Y5, Y12
+	VFMADD231PD Y6, Y6, Y12
+	VFMADD231PD Y7, Y7, Y12
+	VMOVUPS     Y12, 32(R10)
+	VMOVUPS     64(R10), Y12
+	VFMADD231PD Y8, Y8, Y12
+	VFMADD231PD Y9, Y9, Y12
+	VFMADD231PD Y10, Y10, Y12
+	VFMADD231PD Y11, Y11, Y12
+	VMOVUPS     Y12, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean670
+	VMOVUPS     (R8), Y12
+	VMOVUPS     (R8)(AX*1), Y13
+	VMOVUPS     (R8)(AX*2), Y14
+	VMOVUPS     (R9), Y15
+	VFMADD231PD Y15, Y12, Y0
+	VFMADD231PD Y15, Y13, Y4
+	VFMADD231PD Y15, Y14, Y8
+	VMOVUPS     (R9)(DX*1), Y15
+	VFMADD231PD Y15, Y12, Y1
+	VFMADD231PD Y15, Y13, Y5
+	VFMADD231PD Y15, Y14, Y9
+	VMOVUPS     (R9)(DX*2), Y15
+	VFMADD231PD Y15, Y12, Y2
+	VFMADD231PD Y15, Y13, Y6
+	VFMADD231PD Y15, Y14, Y10
+	LEAQ        (R9)(DX*2), R8
+	VMOVUPS     (R8)(DX*1), Y15
+	VFMADD231PD Y15, Y12, Y3
+	VFMADD231PD Y15, Y13, Y7
+	VFMADD231PD Y15, Y14, Y11
+
+clean670:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat671:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y12
+	VMOVUPS     32(R10), Y13
+	VMOVUPS     64(R10), Y14
+	VMOVUPS     (R9), Y15
+	VFMADD231PD Y15, Y0, Y12
+	VFMADD231PD Y15, Y4, Y13
+	VFMADD231PD Y15, Y8, Y14
+	VMOVUPS     (R9)(DX*1), Y15
+	VFMADD231PD Y15, Y1, Y12
+	VFMADD231PD Y15, Y5, Y13
+	VFMADD231PD Y15, Y9, Y14
+	VMOVUPS     (R9)(DX*2), Y15
+	VFMADD231PD Y15, Y2, Y12
+	VFMADD231PD Y15, Y6, Y13
+	VFMADD231PD Y15, Y10, Y14
+	LEAQ        (R9)(DX*2), R12
+	VMOVUPS     (R12)(DX*1), Y15
+	VFMADD231PD Y15, Y3, Y12
+	VFMADD231PD Y15, Y7, Y13
+	VFMADD231PD Y15, Y11, Y14
+	VMOVUPS     Y12, (R10)
+	VMOVUPS     Y13, 32(R10)
+	VMOVUPS     Y14, 64(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat671
+	LEAQ        (DI)(DX*4), DI
+	SUBQ        $0x00000004, 56(SP)
+	JGE         turn667
+
+done668:
+	ADDQ $0x00000004, 56(SP)
+	SUBQ $0x00000002, 56(SP)
+	JLT  done673
+
+turn672:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat674:
+	VMOVUPS     (R8), Y6
+	VMOVUPS     (R8)(AX*1), Y7
+	VMOVUPS     (R8)(AX*2), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PD Y9, Y6, Y0
+	VFMADD231PD Y9, Y7, Y2
+	VFMADD231PD Y9, Y8, Y4
+	VMOVUPS     (R9)(DX*1), Y9
+	VFMADD231PD Y9, Y6, Y1
+	VFMADD231PD Y9, Y7, Y3
+	VFMADD231PD Y9, Y8, Y5
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat674
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y6
+	VFMADD231PD Y0, Y0, Y6
+	VFMADD231PD Y1, Y1, Y6
+	VMOVUPS     Y6, (R10)
+	VMOVUPS     32(R10), Y6
+	VFMADD231PD Y2, Y2, Y6
+	VFMADD231PD Y3, Y3, Y6
+	VMOVUPS     Y6, 32(R10)
+	VMOVUPS     64(R10), Y6
+	VFMADD231PD Y4, Y4, Y6
+	VFMADD231PD Y5, Y5, Y6
+	VMOVUPS     Y6, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean675
+	VMOVUPS     (R8), Y6
+	VMOVUPS     (R8)(AX*1), Y7
+	VMOVUPS     (R8)(AX*2), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PD Y9, Y6, Y0
+	VFMADD231PD Y9, Y7, Y2
+	VFMADD231PD Y9, Y8, Y4
+	VMOVUPS     (R9)(DX*1), Y9
+	VFMADD231PD Y9, Y6, Y1
+	VFMADD231PD Y9, Y7, Y3
+	VFMADD231PD Y9, Y8, Y5
+
+clean675:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat676:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y6
+	VMOVUPS     32(R10), Y7
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PD Y9, Y0, Y6
+	VFMADD231PD Y9, Y2, Y7
+	VFMADD231PD Y9, Y4, Y8
+	VMOVUPS     (R9)(DX*1), Y9
+	VFMADD231PD Y9, Y1, Y6
+	VFMADD231PD Y9, Y3, Y7
+	VFMADD231PD Y9, Y5, Y8
+	VMOVUPS     Y6, (R10)
+	VMOVUPS     Y7, 32(R10)
+	VMOVUPS     Y8, 64(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat676
+	LEAQ        (DI)(DX*2), DI
+	SUBQ        $0x00000002, 56(SP)
+	JGE         turn672
+
+done673:
+	ADDQ $0x00000002, 56(SP)
+	SUBQ $0x00000001, 56(SP)
+	JLT  done678
+
+turn677:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat679:
+	VMOVUPS     (R8), Y3
+	VMOVUPS     (R8)(AX*1), Y4
+	VMOVUPS     (R8)(AX*2), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y3, Y0
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y6, Y5, Y2
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat679
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y3
+	VFMADD231PD Y0, Y0, Y3
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     32(R10), Y3
+	VFMADD231PD Y1, Y1, Y3
+	VMOVUPS     Y3, 32(R10)
+	VMOVUPS     64(R10), Y3
+	VFMADD231PD Y2, Y2, Y3
+	VMOVUPS     Y3, 64(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean680
+	VMOVUPS     (R8), Y3
+	VMOVUPS     (R8)(AX*1), Y4
+	VMOVUPS     (R8)(AX*2), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y3, Y0
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y6, Y5, Y2
+
+clean680:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat681:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     64(R10), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y0, Y3
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y6, Y2, Y5
+	VMOVUPS     Y3, (R10)
+	VMOVUPS     Y4, 32(R10)
+	VMOVUPS     Y5, 64(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat681
+	LEAQ        (DI)(DX*1), DI
+	SUBQ        $0x00000001, 56(SP)
+	JGE         turn677
+
+done678:
+	ADDQ $0x00000001, 56(SP)
+	ADDQ DX, SI
+	ADDQ $0x00000020, BX
+	CMPQ BX, CX
+	JLT  until666
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ $0x00000018, 8(SP)
+	ADDQ $0x00000018, 16(SP)
+	ADDQ $0x00000300, 32(SP)
+	SUBQ $0x00000003, 40(SP)
+	JGT  tile662
+	JMP  done665
+
+pair663:
+	XORQ BX, BX
+	MOVQ (SP), SI
+	MOVQ x_base+104(FP), DI
+
+until682:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 64(SP)
+	SUBQ $0x00000004, 64(SP)
+	JLT  done684
+
+turn683:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat685:
+	VMOVUPS     (R8), Y8
+	VMOVUPS     (R8)(AX*1), Y9
+	VMOVUPS     (R9), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     (R9)(DX*1), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     (R9)(DX*2), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	LEAQ        (R9)(DX*2), R11
+	VMOVUPS     (R11)(DX*1), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat685
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y8
+	VFMADD231PD Y0, Y0, Y8
+	VFMADD231PD Y1, Y1, Y8
+	VFMADD231PD Y2, Y2, Y8
+	VFMADD231PD Y3, Y3, Y8
+	VMOVUPS     Y8, (R10)
+	VMOVUPS     32(R10), Y8
+	VFMADD231PD Y4, Y4, Y8
+	VFMADD231PD Y5, Y5, Y8
+	VFMADD231PD Y6, Y6, Y8
+	VFMADD231PD Y7, Y7, Y8
+	VMOVUPS     Y8, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean686
+	VMOVUPS     (R8), Y8
+	VMOVUPS     (R8)(AX*1), Y9
+	VMOVUPS     (R9), Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPS     (R9)(DX*1), Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y9, Y5
+	VMOVUPS     (R9)(DX*2), Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y9, Y6
+	LEAQ        (R9)(DX*2), R8
+	VMOVUPS     (R8)(DX*1), Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y9, Y7
+
+clean686:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat687:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
+	VMOVUPS     (R9), Y10
+	VFMADD231PD Y10, Y0, Y8
+	VFMADD231PD Y10, Y4, Y9
+	VMOVUPS     (R9)(DX*1), Y10
+	VFMADD231PD Y10, Y1, Y8
+	VFMADD231PD Y10, Y5, Y9
+	VMOVUPS     (R9)(DX*2), Y10
+	VFMADD231PD Y10, Y2, Y8
+	VFMADD231PD Y10, Y6, Y9
+	LEAQ        (R9)(DX*2), R12
+	VMOVUPS     (R12)(DX*1), Y10
+	VFMADD231PD Y10, Y3, Y8
+	VFMADD231PD Y10, Y7, Y9
+	VMOVUPS     Y8, (R10)
+	VMOVUPS     Y9, 32(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat687
+	LEAQ        (DI)(DX*4), DI
+	SUBQ        $0x00000004, 64(SP)
+	JGE         turn683
+
+done684:
+	ADDQ $0x00000004, 64(SP)
+	SUBQ $0x00000002, 64(SP)
+	JLT  done689
+
+turn688:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat690:
+	VMOVUPS     (R8), Y4
+	VMOVUPS     (R8)(AX*1), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y4, Y0
+	VFMADD231PD Y6, Y5, Y2
+	VMOVUPS     (R9)(DX*1), Y6
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y6, Y5, Y3
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat690
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PD Y0, Y0, Y4
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     32(R10), Y4
+	VFMADD231PD Y2, Y2, Y4
+	VFMADD231PD Y3, Y3, Y4
+	VMOVUPS     Y4, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean691
+	VMOVUPS     (R8), Y4
+	VMOVUPS     (R8)(AX*1), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y4, Y0
+	VFMADD231PD Y6, Y5, Y2
+	VMOVUPS     (R9)(DX*1), Y6
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y6, Y5, Y3
+
+clean691:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat692:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     32(R10), Y5
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y0, Y4
+	VFMADD231PD Y6, Y2, Y5
+	VMOVUPS     (R9)(DX*1), Y6
+	VFMADD231PD Y6, Y1, Y4
+	VFMADD231PD Y6, Y3, Y5
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y5, 32(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat692
+	LEAQ        (DI)(DX*2), DI
+	SUBQ        $0x00000002, 64(SP)
+	JGE         turn688
+
+done689:
+	ADDQ $0x00000002, 64(SP)
+	SUBQ $0x00000001, 64(SP)
+	JLT  done694
+
+turn693:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat695:
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R8)(AX*1), Y3
+	VMOVUPS     (R9), Y4
+	VFMADD231PD Y4, Y2, Y0
+	VFMADD231PD Y4, Y3, Y1
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat695
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y2
+	VFMADD231PD Y0, Y0, Y2
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     32(R10), Y2
+	VFMADD231PD Y1, Y1, Y2
+	VMOVUPS     Y2, 32(R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean696
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R8)(AX*1), Y3
+	VMOVUPS     (R9), Y4
+	VFMADD231PD Y4, Y2, Y0
+	VFMADD231PD Y4, Y3, Y1
+
+clean696:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat697:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y2
+	VMOVUPS     32(R10), Y3
+	VMOVUPS     (R9), Y4
+	VFMADD231PD Y4, Y0, Y2
+	VFMADD231PD Y4, Y1, Y3
+	VMOVUPS     Y2, (R10)
+	VMOVUPS     Y3, 32(R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat697
+	LEAQ        (DI)(DX*1), DI
+	SUBQ        $0x00000001, 64(SP)
+	JGE         turn693
+
+done694:
+	ADDQ $0x00000001, 64(SP)
+	ADDQ DX, SI
+	ADDQ $0x00000020, BX
+	CMPQ BX, CX
+	JLT  until682
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ $0x00000010, 8(SP)
+	ADDQ $0x00000010, 16(SP)
+	ADDQ $0x00000200, 32(SP)
+	SUBQ $0x00000002, 40(SP)
+	JGT  tile662
+	JMP  done665
+
+single664:
+	XORQ BX, BX
+	MOVQ (SP), SI
+	MOVQ x_base+104(FP), DI
+
+until698:
+	MOVQ rows+248(FP), R8
+	MOVQ R8, 72(SP)
+	SUBQ $0x00000004, 72(SP)
+	JLT  done700
+
+turn699:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat701:
+	VMOVUPS     (R8), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     (R9)(DX*1), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     (R9)(DX*2), Y5
+	VFMADD231PD Y5, Y4, Y2
+	LEAQ        (R9)(DX*2), R11
+	VMOVUPS     (R11)(DX*1), Y5
+	VFMADD231PD Y5, Y4, Y3
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat701
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y4
+	VFMADD231PD Y0, Y0, Y4
+	VFMADD231PD Y1, Y1, Y4
+	VFMADD231PD Y2, Y2, Y4
+	VFMADD231PD Y3, Y3, Y4
+	VMOVUPS     Y4, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean702
+	VMOVUPS     (R8), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMOVUPS     (R9)(DX*1), Y5
+	VFMADD231PD Y5, Y4, Y1
+	VMOVUPS     (R9)(DX*2), Y5
+	VFMADD231PD Y5, Y4, Y2
+	LEAQ        (R9)(DX*2), R8
+	VMOVUPS     (R8)(DX*1), Y5
+	VFMADD231PD Y5, Y4, Y3
+
+clean702:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat703:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y4
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMOVUPS     (R9)(DX*1), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VMOVUPS     (R9)(DX*2), Y5
+	VFMADD231PD Y5, Y2, Y4
+	LEAQ        (R9)(DX*2), R12
+	VMOVUPS     (R12)(DX*1), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPS     Y4, (R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat703
+	LEAQ        (DI)(DX*4), DI
+	SUBQ        $0x00000004, 72(SP)
+	JGE         turn699
+
+done700:
+	ADDQ $0x00000004, 72(SP)
+	SUBQ $0x00000002, 72(SP)
+	JLT  done705
+
+turn704:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat706:
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R9), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     (R9)(DX*1), Y3
+	VFMADD231PD Y3, Y2, Y1
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat706
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y2
+	VFMADD231PD Y0, Y0, Y2
+	VFMADD231PD Y1, Y1, Y2
+	VMOVUPS     Y2, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean707
+	VMOVUPS     (R8), Y2
+	VMOVUPS     (R9), Y3
+	VFMADD231PD Y3, Y2, Y0
+	VMOVUPS     (R9)(DX*1), Y3
+	VFMADD231PD Y3, Y2, Y1
+
+clean707:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat708:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y2
+	VMOVUPS     (R9), Y3
+	VFMADD231PD Y3, Y0, Y2
+	VMOVUPS     (R9)(DX*1), Y3
+	VFMADD231PD Y3, Y1, Y2
+	VMOVUPS     Y2, (R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat708
+	LEAQ        (DI)(DX*2), DI
+	SUBQ        $0x00000002, 72(SP)
+	JGE         turn704
+
+done705:
+	ADDQ $0x00000002, 72(SP)
+	SUBQ $0x00000001, 72(SP)
+	JLT  done710
+
+turn709:
+	VXORPS Y0, Y0, Y0
+	MOVQ   SI, R8
+	MOVQ   DI, R9
+	MOVQ   dim+224(FP), R10
+
+repeat711:
+	VMOVUPS     (R8), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PD Y2, Y1, Y0
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R10
+	JNZ         repeat711
+	MOVQ        gradient_base+200(FP), R10
+	VMOVUPS     (R10), Y1
+	VFMADD231PD Y0, Y0, Y1
+	VMOVUPS     Y1, (R10)
+	MOVQ        width+232(FP), R11
+	CMPQ        R11, dim+224(FP)
+	JEQ         clean712
+	VMOVUPS     (R8), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PD Y2, Y1, Y0
+
+clean712:
+	MOVQ SI, R8
+	MOVQ DI, R9
+	MOVQ dim+224(FP), R11
+
+repeat713:
+	ADDQ        $0x00000060, R10
+	VMOVUPS     (R10), Y1
+	VMOVUPS     (R9), Y2
+	VFMADD231PD Y2, Y0, Y1
+	VMOVUPS     Y1, (R10)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	DECQ        R11
+	JNZ         repeat713
+	LEAQ        (DI)(DX*1), DI
+	SUBQ        $0x00000001, 72(SP)
+	JGE         turn709
+
+done710:
+	ADDQ $0x00000001, 72(SP)
+	ADDQ DX, SI
+	ADDQ $0x00000020, BX
+	CMPQ BX, CX
+	JLT  until698
+	ADDQ AX, (SP)
+	ADDQ CX, 24(SP)
+	ADDQ $0x00000008, 8(SP)
+	ADDQ $0x00000008, 16(SP)
+	ADDQ $0x00000100, 32(SP)
+
+done665:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -15590,12 +17218,12 @@ TEXT ·dots64(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile610:
+tile714:
 	CMPQ   R9, $0x00000002
-	JLT    single612
-	JEQ    pair611
+	JLT    single716
+	JEQ    pair715
 	CMPQ   R9, $0x00000004
-	JEQ    pair611
+	JEQ    pair715
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*8), R11
@@ -15617,7 +17245,7 @@ tile610:
 	VXORPS Y11, Y11, Y11
 	XORQ   R10, R10
 
-until614:
+until718:
 	VMOVUPS     (R11)(R10*1), Y12
 	VMOVUPS     (R12)(R10*1), Y13
 	VMOVUPS     (R13)(R10*1), Y14
@@ -15639,7 +17267,7 @@ until614:
 	VFMADD231PD Y15, Y14, Y11
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, DX
-	JLT         until614
+	JLT         until718
 	VUNPCKHPD   Y1, Y0, Y12
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y12, Y0, Y0
@@ -15676,10 +17304,10 @@ until614:
 	ADDQ        $0x00000060, AX
 	ADDQ        $0x00000018, R8
 	SUBQ        $0x00000003, R9
-	JGT         tile610
-	JMP         done613
+	JGT         tile714
+	JMP         done717
 
-pair611:
+pair715:
 	MOVQ   eta_base+24(FP), R10
 	MOVQ   (R8), R11
 	LEAQ   (R10)(R11*8), R11
@@ -15695,7 +17323,7 @@ pair611:
 	VXORPS Y7, Y7, Y7
 	XORQ   R10, R10
 
-until615:
+until719:
 	VMOVUPS     (R11)(R10*1), Y8
 	VMOVUPS     (R12)(R10*1), Y9
 	VMOVUPS     (BX)(R10*1), Y10
@@ -15712,7 +17340,7 @@ until615:
 	VFMADD231PD Y10, Y9, Y7
 	ADDQ        $0x00000020, R10
 	CMPQ        R10, DX
-	JLT         until615
+	JLT         until719
 	VUNPCKHPD   Y1, Y0, Y8
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y8, Y0, Y0
@@ -15738,10 +17366,10 @@ until615:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000010, R8
 	SUBQ        $0x00000002, R9
-	JGT         tile610
-	JMP         done613
+	JGT         tile714
+	JMP         done717
 
-single612:
+single716:
 	MOVQ   eta_base+24(FP), R9
 	MOVQ   (R8), R10
 	LEAQ   (R9)(R10*8), R10
@@ -15751,7 +17379,7 @@ single612:
 	VXORPS Y3, Y3, Y3
 	XORQ   R9, R9
 
-until616:
+until720:
 	VMOVUPS     (R10)(R9*1), Y4
 	VMOVUPS     (BX)(R9*1), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -15763,7 +17391,7 @@ until616:
 	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $0x00000020, R9
 	CMPQ        R9, DX
-	JLT         until616
+	JLT         until720
 	VUNPCKHPD   Y1, Y0, Y4
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y4, Y0, Y0
@@ -15778,7 +17406,7 @@ until616:
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000008, R8
 
-done613:
+done717:
 	VZEROUPPER
 	RET
 
@@ -15810,7 +17438,7 @@ TEXT ·gram64(SB), NOSPLIT, $0-48
 	VXORPS Y9, Y9, Y9
 	XORQ   R8, R8
 
-until617:
+until721:
 	VMOVUPS      (BX)(R8*1), Y10
 	VFMADD231PD  Y10, Y10, Y0
 	VMOVUPS      (SI)(R8*1), Y11
@@ -15827,7 +17455,7 @@ until617:
 	VFMADD231PD  Y13, Y13, Y3
 	ADDQ         $0x00000020, R8
 	CMPQ         R8, DX
-	JLT          until617
+	JLT          until721
 	VUNPCKHPD    Y1, Y0, Y10
 	VUNPCKLPD    Y1, Y0, Y0
 	VADDPD       Y10, Y0, Y0
@@ -15877,12 +17505,12 @@ TEXT ·update64(SB), NOSPLIT, $0-112
 	MOVQ   errors_base+48(FP), R8
 	MOVQ   errors_len+56(FP), R9
 
-tile618:
+tile722:
 	CMPQ         R9, $0x00000002
-	JLT          single620
-	JEQ          pair619
+	JLT          single724
+	JEQ          pair723
 	CMPQ         R9, $0x00000004
-	JEQ          pair619
+	JEQ          pair723
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*8), R11
@@ -15904,7 +17532,7 @@ tile618:
 	VBROADCASTSD 88(AX), Y11
 	XORQ         R10, R10
 
-until622:
+until726:
 	VMOVUPS      (R11)(R10*1), Y12
 	VMOVUPS      (R12)(R10*1), Y13
 	VMOVUPS      (R13)(R10*1), Y14
@@ -15929,14 +17557,14 @@ until622:
 	VMOVUPS      Y14, (R13)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until622
+	JLT          until726
 	ADDQ         $0x00000060, AX
 	ADDQ         $0x00000018, R8
 	SUBQ         $0x00000003, R9
-	JGT          tile618
-	JMP          done621
+	JGT          tile722
+	JMP          done725
 
-pair619:
+pair723:
 	MOVQ         eta_base+24(FP), R10
 	MOVQ         (R8), R11
 	LEAQ         (R10)(R11*8), R11
@@ -15952,7 +17580,7 @@ pair619:
 	VBROADCASTSD 56(AX), Y7
 	XORQ         R10, R10
 
-until623:
+until727:
 	VMOVUPS      (R11)(R10*1), Y8
 	VMOVUPS      (R12)(R10*1), Y9
 	VMOVUPS      (BX)(R10*1), Y10
@@ -15971,14 +17599,14 @@ until623:
 	VMOVUPS      Y9, (R12)(R10*1)
 	ADDQ         $0x00000020, R10
 	CMPQ         R10, DX
-	JLT          until623
+	JLT          until727
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000010, R8
 	SUBQ         $0x00000002, R9
-	JGT          tile618
-	JMP          done621
+	JGT          tile722
+	JMP          done725
 
-single620:
+single724:
 	MOVQ         eta_base+24(FP), R9
 	MOVQ         (R8), R10
 	LEAQ         (R9)(R10*8), R10
@@ -15988,7 +17616,7 @@ single620:
 	VBROADCASTSD 24(AX), Y3
 	XORQ         R9, R9
 
-until624:
+until728:
 	VMOVUPS      (R10)(R9*1), Y4
 	VMOVUPS      (BX)(R9*1), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -16001,11 +17629,11 @@ until624:
 	VMOVUPS      Y4, (R10)(R9*1)
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, DX
-	JLT          until624
+	JLT          until728
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000008, R8
 
-done621:
+done725:
 	VZEROUPPER
 	RET
 
@@ -16025,9 +17653,9 @@ TEXT ·apply64(SB), NOSPLIT, $0-64
 	LEAQ         -96(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done625
+	JGE          done729
 
-until626:
+until730:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -16066,14 +17694,14 @@ until626:
 	VFNMADD231PD Y5, Y6, Y4
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, SI
-	JLT          until626
+	JLT          until730
 
-done625:
+done729:
 	ADDQ $0x00000060, SI
 	CMPQ BX, SI
-	JGE  done627
+	JGE  done731
 
-until628:
+until732:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -16085,9 +17713,9 @@ until628:
 	VFNMADD231PD Y5, Y6, Y1
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, SI
-	JLT          until628
+	JLT          until732
 
-done627:
+done731:
 	VADDPD       Y2, Y1, Y1
 	VADDPD       Y4, Y3, Y3
 	VADDPD       Y3, Y1, Y1
@@ -16134,7 +17762,7 @@ TEXT ·product64(SB), NOSPLIT, $0-104
 	VXORPS     Y11, Y11, Y11
 	MOVQ       depth+96(FP), R10
 
-repeat629:
+repeat733:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	VMOVUPS      64(DX), Y14
@@ -16157,7 +17785,7 @@ repeat629:
 	ADDQ         DI, CX
 	ADDQ         $0x00000060, DX
 	DECQ         R10
-	JNZ          repeat629
+	JNZ          repeat733
 	VADDPD       (AX), Y0, Y0
 	VMOVUPD      Y0, (AX)
 	VADDPD       32(AX), Y1, Y1
@@ -16195,7 +17823,7 @@ TEXT ·rowDots64(SB), NOSPLIT, $8-128
 	MOVQ   rowAt_len+104(FP), BX
 	MOVQ   BX, (SP)
 
-until630:
+until734:
 	MOVQ   at_base+48(FP), BX
 	MOVQ   (BX)(AX*8), BX
 	MOVQ   state_base+24(FP), SI
@@ -16212,9 +17840,9 @@ until630:
 	LEAQ   -96(DI), R8
 	ADDQ   CX, R8
 	CMPQ   DI, R8
-	JGE    done631
+	JGE    done735
 
-until632:
+until736:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	VMOVUPS     32(BX)(DI*1), Y4
@@ -16225,21 +17853,21 @@ until632:
 	VFMADD231PD 96(SI)(DI*1), Y4, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until632
+	JLT         until736
 
-done631:
+done735:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done633
+	JGE  done737
 
-until634:
+until738:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until634
+	JLT         until738
 
-done633:
+done737:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -16250,7 +17878,7 @@ done633:
 	VMOVSD       X0, (DX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until630
+	JLT          until734
 	VZEROUPPER
 	RET
 
@@ -16266,7 +17894,7 @@ TEXT ·push64(SB), NOSPLIT, $8-144
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until635:
+until739:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -16281,9 +17909,9 @@ until635:
 	LEAQ         -96(DI), R8
 	ADDQ         CX, R8
 	CMPQ         DI, R8
-	JGE          done636
+	JGE          done740
 
-until637:
+until741:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
@@ -16298,25 +17926,25 @@ until637:
 	VMOVUPD     Y3, 96(BX)(DI*1)
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until637
+	JLT         until741
 
-done636:
+done740:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done638
+	JGE  done742
 
-until639:
+until743:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until639
+	JLT         until743
 
-done638:
+done742:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until635
+	JLT  until739
 	VZEROUPPER
 	RET
 
@@ -16334,7 +17962,7 @@ TEXT ·move64(SB), NOSPLIT, $8-160
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until640:
+until744:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -16351,9 +17979,9 @@ until640:
 	LEAQ         -96(R8), R9
 	ADDQ         CX, R9
 	CMPQ         R8, R9
-	JGE          done641
+	JGE          done745
 
-until642:
+until746:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -16388,14 +18016,14 @@ until642:
 	VMOVUPD     Y7, 96(DI)(R8*1)
 	ADDQ        $0x00000080, R8
 	CMPQ        R8, R9
-	JLT         until642
+	JLT         until746
 
-done641:
+done745:
 	ADDQ $0x00000060, R9
 	CMPQ R8, R9
-	JGE  done643
+	JGE  done747
 
-until644:
+until748:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -16406,12 +18034,12 @@ until644:
 	VMOVUPD     Y7, (DI)(R8*1)
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, R9
-	JLT         until644
+	JLT         until748
 
-done643:
+done747:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until640
+	JLT  until744
 	VZEROUPPER
 	RET
 
@@ -16430,7 +18058,7 @@ TEXT ·exchange64(SB), NOSPLIT, $8-224
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until645:
+until749:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -16460,9 +18088,9 @@ until645:
 	LEAQ         -96(R11), R12
 	ADDQ         CX, R12
 	CMPQ         R11, R12
-	JGE          done646
+	JGE          done750
 
-until647:
+until751:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -16527,14 +18155,14 @@ until647:
 	VFMADD231PD 96(R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000080, R11
 	CMPQ        R11, R12
-	JLT         until647
+	JLT         until751
 
-done646:
+done750:
 	ADDQ $0x00000060, R12
 	CMPQ R11, R12
-	JGE  done648
+	JGE  done752
 
-until649:
+until753:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -16553,9 +18181,9 @@ until649:
 	VFMADD231PD (R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, R12
-	JLT         until649
+	JLT         until753
 
-done648:
+done752:
 	VHADDPD      Y7, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
@@ -16565,7 +18193,7 @@ done648:
 	VMOVSD       X6, (BX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until645
+	JLT          until749
 	VZEROUPPER
 	RET
 
@@ -16580,7 +18208,7 @@ TEXT ·logistic64(SB), NOSPLIT, $0-72
 	XORQ    SI, SI
 	VMOVUPS x8000000000000000<>+0(SB), Y0
 
-until650:
+until754:
 	VMOVUPS      (AX)(SI*1), Y1
 	VORPD        Y0, Y1, Y2
 	VMAXPD       xc085e00000000000<>+0(SB), Y2, Y2
@@ -16622,7 +18250,7 @@ until650:
 	VMOVUPD      Y3, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JLT          until650
+	JLT          until754
 	VZEROUPPER
 	RET
 

@@ -62,7 +62,7 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 	run("Apply", n, func() { k.Apply(eta[:n], out, 0) })
 
 	alphas, perTrial, sums := filled(rates, 0), filled(GramEntries*n, 1), filled(rates*TileRows*2*w, 0)
-	exposures, gradient := filled(rates*n, 0), filled(3*n, 0)
+	exposures, gradient := filled(rates*n, 0), filled(TileRates*(n+w), 0)
 	run("PlaneSteps", rates*TileRows*n, func() {
 		k.PlaneSteps(eta, n+2*w, alphas, nil, nil, x, nil, nil, sums, nil, 2, 2, n/w/2, TileRows)
 	})

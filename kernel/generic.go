@@ -88,4 +88,3 @@ func apply[T Real](eta, gradient []T, alpha T) float64 {
 	}
 	return change
 }
-

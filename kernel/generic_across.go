@@ -142,34 +142,44 @@ func countWeighted[T Real](sum, omega []T, trials int, exposure *T, share, chang
 	*exposure += share * change
 }
 
-// batchStep is the StepsFunc for any batch and noise.
-func batchStep[T Real](eta []T, stride int, alphas, shares, exposures, x, _, omega, sums, gradient []T, dim, width, packs, rows int) {
-	w := Width[T]()
-	trials := packs * w
-	gradient = gradient[:dim]
-	for rate, alpha := range alphas {
-		for trial := range trials {
-			pack, lane := trial/w, trial%w
-			e := eta[rate*stride+pack*width*w+lane:]
-			var loss, change T
-			for row := range rows {
-				in := x[(pack*rows+row)*width*w+lane:]
-				var r T
-				for i := range gradient {
-					r += e[i*w] * in[i*w]
+// batchStep returns BatchStep or BatchRows.
+func batchStep[T Real](applies bool) StepsFunc[T] {
+	return func(eta []T, stride int, alphas, shares, exposures, x, _, omega, sums, gradient []T, dim, width, packs, rows int) {
+		w := Width[T]()
+		trials := packs * w
+		for rate, alpha := range alphas {
+			for trial := range trials {
+				pack, lane := trial/w, trial%w
+				e, summed := eta[rate*stride+pack*width*w+lane:], gradient[rate%TileRates*w+lane:]
+				for row := range rows {
+					addRow(summed, e[:(dim-1)*w+1], x[(pack*rows+row)*width*w+lane:], width > dim)
 				}
-				loss += r * r
-				if width > dim {
-					r += e[dim*w] * in[dim*w]
+				if !applies {
+					continue
 				}
-				for i := range gradient {
-					gradient[i] += r * in[i*w]
+				var change T
+				for i := range dim {
+					change += descend(&e[i*w], &summed[(i+1)*TileRates*w], alpha)
 				}
+				countWeighted(sums[rate*TileRows*2*w+lane:], omega[trial:], trials, &exposures[rate*trials+trial], shares[rate], change, summed[0])
+				summed[0] = 0
 			}
-			for i := range gradient {
-				change += descend(&e[i*w], &gradient[i], alpha)
-			}
-			countWeighted(sums[rate*TileRows*2*w+lane:], omega[trial:], trials, &exposures[rate*trials+trial], shares[rate], change, loss)
 		}
+	}
+}
+
+// addRow adds one trial's r² and rx to its lane of a gradient. The noise lies past the end of e.
+func addRow[T Real](summed, e, x []T, noisy bool) {
+	w, inputs := uint(Width[T]()), x[:len(e)]
+	var r T
+	for i := uint(0); i < uint(len(e)); i += w {
+		r += inputs[i] * e[i]
+	}
+	summed[0] += r * r
+	if at := len(e) - 1 + int(w); noisy {
+		r += e[:at+1][at] * x[at]
+	}
+	for i := uint(0); i < uint(len(e)); i += w {
+		summed[(i+w)*TileRates] += inputs[i] * r
 	}
 }

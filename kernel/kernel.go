@@ -49,6 +49,8 @@ func Resolve(name Name) (Name, error) {
 const (
 	// TileRows is the number of inputs that the blocked kernels take at once.
 	TileRows = 4
+	// TileRates is the number of rates that they serve at once.
+	TileRates = 3
 	// GramEntries is the number of distinct products of TileRows inputs. The squared
 	// lengths come first, and then x_j·x_k for k < j, by j and then by k.
 	GramEntries = TileRows * (TileRows + 1) / 2
@@ -74,8 +76,9 @@ type Set[T Real] struct {
 	Cull    func(dead, parents, scratch []uint32, weights []T, scale float64, offset uint64) (deaths, births int)
 	Replace func(v []T, dead, parents []uint32, dim int)
 
-	Products                                    func(out, x []T, dim, packs int)
-	Steps, WeightedSteps, PlaneSteps, BatchStep StepsFunc[T]
+	Products                         func(out, x []T, dim, packs int)
+	Steps, WeightedSteps, PlaneSteps StepsFunc[T]
+	BatchStep, BatchRows             StepsFunc[T]
 
 	Dots   func(out [][TileRows]float64, eta []T, errors []int, x []T, rows *[TileRows]int, n int)
 	Gram   func(out *[GramEntries]float64, x []T, rows *[TileRows]int, n int)
@@ -93,8 +96,10 @@ type Set[T Real] struct {
 //
 // BatchStep takes one step on the inputs x[pack][row]. Its errors and inputs have
 // width coordinates: dim, or dim + 1 with label noise, where the last of x is the
-// noise and the last of η its constant amplitude. It needs 3·dim vectors of zeros
-// in gradient, and leaves them so.
+// noise and the last of η its constant amplitude. It adds each rate's Σr² and Σrx to
+// gradient[1 + dim][TileRates], takes the step with those sums, and clears them.
+// BatchRows only adds, so that a long batch of one pack and at most TileRates rates
+// can come in pieces.
 //
 // Each step adds two vectors to sums[j][TileRows][2]. With r = x·η, those of Steps
 // are Σr²‖x‖² and Σr², and those of PlaneSteps each coordinate's square before the
@@ -113,7 +118,8 @@ func New[T Real](name Name) *Set[T] {
 		Gaussians: gaussians[T], PortableGaussians: gaussians[T],
 		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Gather: gather[T], Weigh: weigh[T], Tilt: tilt[T],
 		Cull: cull[T], Replace: replace[T],
-		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), PlaneSteps: planeSteps[T], BatchStep: batchStep[T],
+		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), PlaneSteps: planeSteps[T],
+		BatchStep: batchStep[T](true), BatchRows: batchStep[T](false),
 		Dots: dots[T], Gram: gram[T], Update: update[T], Apply: apply[T],
 	}
 }

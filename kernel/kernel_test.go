@@ -158,7 +158,9 @@ func (tw twins[T]) steps(dim, count int) {
 			n, scale := packs*w, 1/math.Sqrt(float64(dim))
 			x, products := buffer(max(rows, TileRows)*n*width, scale), buffer(GramEntries*n, 1)
 			k.Products(products, x, dim, packs)
-			gradient := buffer(3*dim*w, 0)
+			gradient := buffer(TileRates*(1+dim)*w, 0)
+			k.BatchRows(buffer(TileRates*w*width, scale), w*width, buffer(1+count%TileRates, 1), nil, nil, x, nil, nil, nil,
+				buffer(len(gradient), 1), dim, width, 1, rows)
 			[]StepsFunc[T]{k.Steps, k.WeightedSteps, k.Steps, k.WeightedSteps, k.BatchStep, k.BatchStep}[variant](
 				buffer(rates*(n*width+1), scale), n*width+1, buffer(rates, 1/float64(rows)), buffer(rates, 1), buffer(rates*n, 1),
 				x, products, buffer((TileRows+1)*n, 1), buffer(rates*TileRows*2*w, 1), gradient, dim, width, packs, rows)

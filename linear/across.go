@@ -16,7 +16,7 @@ const slabVectors = 112
 type across[T kernel.Real] struct {
 	*block[T]
 	lanes, width int // of a vector; coordinates of a trial, the noise's included
-	slab         int // trials
+	slab, piece  int // trials; rows of a batch that are drawn at once
 	stride       int // between the rates of eta
 	eta          []T
 	steps        kernel.StepsFunc[T]
@@ -38,20 +38,23 @@ type across[T kernel.Real] struct {
 	sums []T
 }
 
-// acrossShape returns the coordinates of a trial and the trials of a slab.
-func acrossShape[T kernel.Real](s *setup[T]) (width, slab int) {
+// acrossShape returns the coordinates of a trial, the trials of a slab, and the rows
+// in a piece of a batch. A batch of several pieces has slabs of one pack.
+func acrossShape[T kernel.Real](s *setup[T]) (width, slab, piece int) {
+	const leastPiece = 2 * kernel.TileRows
 	width = s.dim
 	if s.noise > 0 {
 		width++
 	}
-	return width, min(max(slabVectors/(width*s.Problem.Batch), 1)*kernel.Width[T](), s.Population)
+	slab = min(max(slabVectors/(width*s.Problem.Batch), 1)*kernel.Width[T](), s.Population)
+	return width, slab, min(max(slabVectors/width*kernel.TileRows, leastPiece), s.Problem.Batch)
 }
 
 func acrossTables[T kernel.Real](s *setup[T]) tables[T] {
-	width, slab := acrossShape(s)
+	width, slab, piece := acrossShape(s)
 	// Each table repeats over one step of a slab, with its own value for the noise.
 	repeating := func(values []float64, noise float64) []T {
-		return table[T](sampler.Padded(slab*width*s.Problem.Batch), func(i int) float64 {
+		return table[T](sampler.Padded(slab*width*piece), func(i int) float64 {
 			return entry(values, i/kernel.Width[T]()%width, noise)
 		})
 	}
@@ -69,11 +72,8 @@ func acrossTables[T kernel.Real](s *setup[T]) tables[T] {
 
 func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	a := &across[T]{block: b, lanes: kernel.Width[T](), steps: b.kernels.Steps}
-	a.width, a.slab = acrossShape(b.setup)
-	switch {
-	case b.isBatched():
-		a.steps = b.kernels.BatchStep
-	case b.resamples():
+	a.width, a.slab, a.piece = acrossShape(b.setup)
+	if b.resamples() {
 		a.steps = b.kernels.WeightedSteps
 	}
 	rates := len(b.Rates)
@@ -83,8 +83,8 @@ func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	}
 	a.eta = kernel.Aligned[T](rates * a.stride)
 	a.rowAlphas = table[T](rates, func(i int) float64 { return b.alphas[i] })
-	a.x = kernel.Aligned[T](max(kernel.TileRows, b.Problem.Batch)*a.slab*a.width + kernel.Unit)
-	if draws := max(kernel.TileRows, b.Problem.Batch) * a.slab; b.rows != nil {
+	a.x = kernel.Aligned[T](max(kernel.TileRows, a.piece)*a.slab*a.width + kernel.Unit)
+	if draws := max(kernel.TileRows, a.piece) * a.slab; b.rows != nil {
 		a.offsets, a.ratios = make([]int, draws), make([]float64, draws)
 		a.noises, a.unitScale = kernel.Aligned[T](sampler.Padded(draws)), unitScale[T](draws)
 	}
@@ -92,7 +92,7 @@ func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	a.omega = kernel.Aligned[T]((kernel.TileRows + 1) * a.slab)
 	fill(a.omega, 1)
 	a.exposures = kernel.Aligned[T](rates * a.slab)
-	a.gradient = kernel.Aligned[T](3 * b.dim * a.lanes)
+	a.gradient = kernel.Aligned[T](roundUp(rates, kernel.TileRates) * (1 + b.dim) * a.lanes)
 	a.perTrial = kernel.Aligned[T](a.slab)
 	a.sums = kernel.Aligned[T](roundUp(b.span, kernel.TileRows) * rates * 2 * a.lanes)
 	return a
@@ -132,13 +132,10 @@ func (a *across[T]) advance(ctx context.Context, steps int, last bool) error {
 		if a.resamples() {
 			a.openSlab(trials)
 		}
-		for step := 0; step < steps; {
-			rows := 1
-			if !a.isBatched() && steps-step >= kernel.TileRows {
-				rows = kernel.TileRows
-			}
-			a.takeSteps(first, trials, step, rows)
-			step += rows
+		if !a.isBatched() {
+			a.takeSingles(first, trials, steps)
+		} else if err := a.takeBatches(ctx, first, trials, steps); err != nil {
+			return err
 		}
 		for rate := range a.Rates {
 			a.measure(rate, first, trials, last)
@@ -170,67 +167,9 @@ func (a *across[T]) openSlab(trials int) {
 	}
 }
 
-// takeSteps takes the slab through steps steps, from the given one of the interval on.
-func (a *across[T]) takeSteps(first, trials, step, steps int) {
-	packs, batch := trials/a.lanes, a.Problem.Batch
-	a.draw(trials, steps)
-	lengths, rows, take := a.products[:steps*trials], steps, a.steps
-	switch {
-	case a.inPlane:
-		take = a.kernels.PlaneSteps
-	case a.isBatched():
-		rows = batch
-		if a.tiltSlope > 0 {
-			a.kernels.Forms(lengths, a.x, a.tables.ones, batch*a.width)
-		}
-	case steps == kernel.TileRows && a.dim > kernel.SmallDim:
-		a.kernels.Products(a.products, a.x, a.dim, packs)
-	default:
-		a.kernels.Squares(lengths, a.x, a.dim)
-	}
-	if a.tiltSlope > 0 {
-		a.kernels.Tilt(a.omega[trials:], a.omega, lengths, T(float64(batch)*a.tiltOffset), T(a.tiltSlope))
-	}
-	take(a.errors(0, first), a.stride, a.rowAlphas, a.exposure, a.exposures, a.x, a.products, a.omega,
-		a.sumsOf(0, step), a.gradient, a.dim, a.width, packs, rows)
-	if a.resamples() {
-		copy(a.omega[:trials], a.omega[steps*trials:])
-	}
-}
-
 func (a *across[T]) sumsOf(rate, step int) []T {
 	tile, within := step/kernel.TileRows, step%kernel.TileRows
 	return a.sums[((tile*len(a.Rates)+rate)*kernel.TileRows+within)*2*a.lanes:]
-}
-
-// draw fills x for some steps of a slab. For a data set it also extends the likelihood weights.
-func (a *across[T]) draw(trials, steps int) {
-	n := trials * a.width * a.Problem.Batch
-	if a.rows == nil {
-		a.stream.Gaussians(a.x, a.tables.roots, n, steps, n)
-		return
-	}
-	batch, lanes := a.Problem.Batch, a.lanes
-	offsets := a.offsets[:steps*trials*batch]
-	a.pickRows(a.stream, offsets, a.ratios)
-	a.kernels.Gather(a.x, a.rows, offsets, a.dim, a.width)
-	if a.noise > 0 {
-		a.stream.Gaussians(a.noises, a.unitScale, len(offsets), 1, 0)
-		for first := 0; first < len(offsets); first += lanes {
-			copy(a.x[first*a.width+a.dim*lanes:], a.noises[first:first+lanes])
-		}
-	}
-	if a.alias == nil {
-		return
-	}
-	before, after := a.omega[:steps*trials], a.omega[trials:][:steps*trials]
-	for i := range before {
-		ratio, at := 1.0, i&^(lanes-1)*batch+i&(lanes-1)
-		for row := range batch {
-			ratio *= a.ratios[at+row*lanes]
-		}
-		after[i] = before[i] * T(ratio)
-	}
 }
 
 // measure adds a slab's errors at one rate to the interval's report.

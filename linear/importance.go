@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"iter"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -57,8 +58,7 @@ func gaussianTilt(spectrum []float64, activeDim, alpha float64, batch int) float
 
 // RowRisk tells, for one row of a data set at some rate, how it can drive divergence.
 type RowRisk struct {
-	// Amplification is the rise of ‖η‖² when the row meets an error along
-	// itself, or 0 if that error falls.
+	// Amplification is the rise of ‖η‖² when the row meets an error along itself.
 	Amplification float64
 	// Load is about 1 for a row that makes the mean diverge by itself.
 	Load float64
@@ -66,30 +66,34 @@ type RowRisk struct {
 	TimeScale float64
 }
 
-// RowRisks returns the risk of each row of p at rate alpha.
-func RowRisks(p *problem.Problem, alpha float64) []RowRisk {
-	top := p.Spectrum[0]
+// RowRisks yields the rows of p that can lengthen an error at rate alpha, with their risks.
+func RowRisks(p *problem.Problem, alpha float64) iter.Seq2[int, RowRisk] {
+	top, rows := p.Spectrum[0], p.RowCount()
 	inverseRoots := make([]float64, p.Rank())
 	for i, s := range p.Spectrum {
 		inverseRoots[i] = 1 / math.Sqrt(s/top) / top
 	}
 	step := alpha * top / float64(p.Batch)
-	risks := make([]RowRisk, p.RowCount())
-	for j, length := range SquaredLengths(p) {
-		if step*length <= 2 {
-			continue
-		}
-		reach := 0.0 // ‖x‖² over the root of the curvature along x
-		for i, x := range p.Row(j) {
-			reach += x * x * inverseRoots[i]
-		}
-		risks[j] = RowRisk{
-			Amplification: step * length * (step*length - 2),
-			Load:          step * reach * reach / float64(2*len(risks)),
-			TimeScale:     reach * reach / (length * length * alpha * top),
+	return func(yield func(int, RowRisk) bool) {
+		for j := range rows {
+			row := p.Row(j)
+			length := floats.Dot(row, row) / top
+			if step*length <= 2 {
+				continue
+			}
+			reach := 0.0 // ‖x‖² over the root of the curvature along x
+			for i, x := range row {
+				reach += x * x * inverseRoots[i]
+			}
+			if !yield(j, RowRisk{
+				Amplification: step * length * (step*length - 2),
+				Load:          step * reach * reach / float64(2*rows),
+				TimeScale:     reach * reach / (length * length * alpha * top),
+			}) {
+				return
+			}
 		}
 	}
-	return risks
 }
 
 // rowTilt returns how much more often to draw each row: its expected growth of

@@ -49,16 +49,15 @@ func longInput(p *problem.Problem) float64 {
 	if p.Rows == nil {
 		return floats.Sum(p.Spectrum)/p.Spectrum[0] + 6
 	}
-	return slices.Max(SquaredLengths(p))
+	return LongestRow(p)
 }
 
-// SquaredLengths returns ‖x‖²/‖H‖ for each row of a data set.
-func SquaredLengths(p *problem.Problem) []float64 {
-	lengths := make([]float64, p.RowCount())
-	for i := range lengths {
-		lengths[i] = floats.Dot(p.Row(i), p.Row(i)) / p.Spectrum[0]
+// LongestRow returns the largest ‖x‖²/‖H‖ among the rows of a data set.
+func LongestRow(p *problem.Problem) (longest float64) {
+	for row := range slices.Chunk(p.Rows, p.Rank()) {
+		longest = max(longest, floats.Dot(row, row))
 	}
-	return lengths
+	return longest / p.Spectrum[0]
 }
 
 // hasStrayed reports whether an error of this squared length must be rescaled.

@@ -116,15 +116,17 @@ type RowCache struct {
 	byWidth map[int]any
 }
 
-// The across layout is the faster until a pack outgrows the nearer caches.
+// The across layout is the faster until a pack outgrows the nearer caches. From about
+// alongDim on the two are close, and a long batch then wants the smaller blocks.
 const (
 	acrossDimLimit   = 320
+	alongDim         = 160
 	acrossBatchLimit = 1 << 14 // of dim × batch
 )
 
 // IsAcross reports whether p is simulated with one trial in each lane of a vector.
 func IsAcross(p *problem.Problem) bool {
-	return p.Rank() <= acrossDimLimit && p.Rank()*p.Batch <= acrossBatchLimit
+	return p.Rank() < alongDim || p.Rank() <= acrossDimLimit && p.Rank()*p.Batch <= acrossBatchLimit
 }
 
 // Granule divides the population of every block of p.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mcsgd/mcsgd/internal/hard"
@@ -34,6 +35,7 @@ func everyPath() map[string]*problem.Problem {
 		"d=330 batch": with(power(330), 6, 0), "d=330 noise": with(power(330), 1, 1),
 		"data": randomRows(40, 5), "data both": with(randomRows(40, 6), 3, 0.5), "long row": must(hard.LongRow(200, 3)),
 		"long row batch": with(must(hard.LongRow(200, 3)), 2, 0), "wide data": randomRows(330, 325),
+		"with pieces": with(power(60), 19, 0.5),
 	}
 }
 
@@ -101,6 +103,26 @@ func TestMeansMatchTheTheory(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestPiecesOfABatchAddUpToTheWhole(t *testing.T) {
+	for _, p := range []*problem.Problem{with(must(problem.Power(16, 1)), 14, 0), with(must(hard.LongRow(50, 16)), 14, 0)} {
+		alpha := 1 / p.Spectrum[0]
+		design := Design{Mode: Resampled, Rates: []float64{0.2 * alpha, 0.5 * alpha, alpha, 1.8 * alpha}, Steps: 6, Stride: 1, Interval: 2, Population: 16}
+		spec := Spec{Design: design, Problem: p, Init: problem.Isotropic, Kernel: bestKernel()}
+		whole, pieces, b := simulate(t, spec, 1)[0], tally.New(design.Shape()), Prepare(spec)().(*block[float64])
+		layout := b.layout.(*across[float64])
+		if layout.piece != p.Batch || !b.isTilted() {
+			t.Fatalf("the batch is in pieces of %d already, or has no tilt", layout.piece)
+		}
+		layout.piece = 4
+		if err := b.Simulate(t.Context(), 0, pieces); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(pieces.Exponents, whole.Exponents) || !floats.EqualApprox(pieces.Values, whole.Values, 1e-11) {
+			t.Errorf("%s: got %v, want %v", p.Source.Kind, pieces.Values, whole.Values)
 		}
 	}
 }

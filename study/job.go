@@ -93,7 +93,7 @@ func (j *job) run(ctx context.Context) (*output.Result, error) {
 func (j *job) begin(ctx context.Context) (w work, workers int, err error) {
 	resumed := j.part != nil
 	if !resumed {
-		header, err := j.plan(ctx)
+		header, err := j.planAloud(ctx)
 		if err == nil {
 			err = checkShards(header, j.Shard.Count, "--shard "+j.Shard.String())
 		}
@@ -137,6 +137,22 @@ func (j *job) begin(ctx context.Context) (w work, workers int, err error) {
 		j.notice("resuming from %s%s, with %s done", j.Out, output.JournalSuffix, j.percentDone())
 	}
 	return w, workers, j.journal.Begin(j.part)
+}
+
+// planAloud says what is going on if the pilot, which has no progress to show, is slow.
+func (j *job) planAloud(ctx context.Context) (output.Header, error) {
+	const patience = 3 * time.Second
+	said := make(chan struct{})
+	timer := time.AfterFunc(patience, func() {
+		j.notice("a pilot is still sizing the run; progress shows once it is done")
+		close(said)
+	})
+	defer func() {
+		if !timer.Stop() {
+			<-said
+		}
+	}()
+	return j.plan(ctx)
 }
 
 func (j *job) percentDone() string {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/mcsgd/mcsgd/internal/property"
 	"github.com/mcsgd/mcsgd/problem"
 )
 
@@ -88,7 +89,7 @@ func TestFloorIsWhereTheCurveEnds(t *testing.T) {
 }
 
 func TestThresholdsMeanWhatTheySay(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		dim := rapid.IntRange(1, 6).Draw(r, "dim")
 		ratio := rapid.Float64Range(0.05, 1).Draw(r, "ratio")
 		p := geometric(dim, ratio)

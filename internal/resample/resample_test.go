@@ -8,12 +8,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"github.com/mcsgd/mcsgd/internal/property"
 	"github.com/mcsgd/mcsgd/kernel"
 )
 
 func TestCopiesAreProportionalToWeights(t *testing.T) {
 	const offsets = 256
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		weights := rapid.SliceOfN(rapid.OneOf(rapid.Just(0.0), rapid.Float64Range(1e-3, 100)), 1, 40).Draw(t, "weights")
 		total, n := floats.Sum(weights), len(weights)
 		if total == 0 {

@@ -7,20 +7,21 @@ import (
 )
 
 // batchStep emits the across kernel for batches and label noise. It gathers a
-// pack's gradient, up to four rows at a time, and then applies it.
-func (p precision) batchStep() {
-	a := p.openAcross("batchStep", true)
+// pack's gradient, up to four rows at a time, and then applies it if asked to.
+func (p precision) batchStep(applies bool) {
+	name := "batchRows"
+	if applies {
+		name = "batchStep"
+	}
+	a := p.openAcross(name, true)
 	xStride := vectors("width")
 	flushingSubnormals(func() {
 		a.overRates(true, func() {
 			a.overPacks(func() {
-				losses := make([]accumulator, a.rates)
-				for rate, zero := range zeros(a.rates) {
-					losses[rate] = accumulator{AllocLocal(vectorBytes)}
-					VMOVUPS(zero, losses[rate].place)
+				inTurns(spill(integer("rows")), []int{tileRows, 2, 1}, func(rows int) { a.addRows(rows, xStride) })
+				if applies {
+					a.applyGradient()
 				}
-				inTurns(spill(integer("rows")), []int{tileRows, 2, 1}, func(rows int) { a.addRows(rows, xStride, losses) })
-				a.applyGradient(losses)
 				ADDQ(xStride, a.eta)
 			})
 		})
@@ -29,13 +30,14 @@ func (p precision) batchStep() {
 }
 
 // addRows adds Σ r·x over the next rows to the gradient.
-func (a *acrossEmitter) addRows(rows int, xStride Register, losses []accumulator) {
+func (a *acrossEmitter) addRows(rows int, xStride Register) {
 	t := a.newTile(a.rates, rows)
 	multiply := func(eta, x Register) { t.multiply(rowsAt(eta, a.etaStride), rowsAt(x, xStride)) }
 	eta, x := a.overCoordinates(multiply)
-	for rate, loss := range losses {
-		loss.update(func(sum VecVirtual) {
-			for _, r := range t.cells[rate] {
+	gradient := base("gradient")
+	for rate, residuals := range t.cells {
+		accumulator{at(gradient, rate)}.update(func(sum VecVirtual) {
+			for _, r := range residuals {
 				a.addProduct(r, r, sum)
 			}
 		})
@@ -45,27 +47,29 @@ func (a *acrossEmitter) addRows(rows int, xStride Register, losses []accumulator
 	JEQ(LabelRef(clean))
 	multiply(eta, x) // the noise enters the residual but not the loss
 	Label(clean)
-	gradient := base("gradient")
 	a.overCoordinates(func(_, x Register) {
-		t.accumulate(func(rate int) Mem { return at(gradient, rate) }, rowsAt(x, xStride), a.addProduct)
 		advance(tileRates, gradient)
+		t.accumulate(func(rate int) Mem { return at(gradient, rate) }, rowsAt(x, xStride), a.addProduct)
 	})
 	LEAQ(far(a.x, xStride, rows), a.x)
 }
 
-func (a *acrossEmitter) applyGradient(losses []accumulator) {
+func (a *acrossEmitter) applyGradient() {
 	changes, alphas, gradient := zeros(a.rates), make([]VecVirtual, a.rates), base("gradient")
 	for rate := range alphas {
 		alphas[rate] = a.ofRate(a.alphas, rate)
 	}
 	a.overCoordinates(func(eta, _ Register) {
+		advance(tileRates, gradient)
 		for rate, change := range changes {
 			a.descend(far(eta, a.etaStride, rate), at(gradient, rate), alphas[rate], change)
 		}
-		advance(tileRates, gradient)
 	})
 	for rate, change := range changes {
-		a.countWeighted(sumsInMemory(copyOf(a.sums), rate, 0), change, load(losses[rate].place), a.inMemory(rate, 0))
+		summed := at(base("gradient"), rate)
+		loss := load(summed)
+		VMOVUPS(zeros(1)[0], summed)
+		a.countWeighted(sumsInMemory(copyOf(a.sums), rate, 0), change, loss, a.inMemory(rate, 0))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/plot/vg/recorder"
 	"pgregory.net/rapid"
 
+	"github.com/mcsgd/mcsgd/internal/property"
 	"github.com/mcsgd/mcsgd/output"
 )
 
@@ -115,12 +116,12 @@ func TestThinningKeepsSpikesAndGaps(t *testing.T) {
 }
 
 func TestEveryAxisHasDistinctLabels(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.checks": "3000", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			t.Fatal(err)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		a := axis{log: rapid.Bool().Draw(t, "log")}
 		low := rapid.Float64Range(-1, 1).Draw(t, "low") * math.Pow(10, float64(rapid.IntRange(-9, 6).Draw(t, "scale")))
 		a.cover(low, low+math.Pow(10, rapid.Float64Range(-16, 7).Draw(t, "span")))

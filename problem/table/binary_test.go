@@ -2,7 +2,6 @@ package table
 
 import (
 	"encoding/binary"
-	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -13,15 +12,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/mcsgd/mcsgd/internal/property"
 	"github.com/mcsgd/mcsgd/usage"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
 
 // cleanFiles hold the clean table, as written by NumPy, pandas, polars and pyarrow.
 var cleanFiles = []string{"fortran.npy", "half.npy", "long.npy", "records.npy", "version3.npy", "pandas.feather", "polars.arrow", "stream.arrows"}
@@ -61,7 +54,7 @@ func TestArrowTextAndNulls(t *testing.T) {
 }
 
 func TestAnyDtypeAndLayoutRoundTrips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rows, cols := rapid.IntRange(1, 5).Draw(t, "rows"), rapid.IntRange(1, 5).Draw(t, "cols")
 		code := rapid.SampledFrom(strings.Fields("b1 u1 u2 u4 u8 i1 i2 i4 i8 f4 f8")).Draw(t, "dtype")
 		order, fortran := rapid.SampledFrom([]string{"<", ">"}).Draw(t, "order"), rapid.SampledFrom([]string{"False", "True"}).Draw(t, "fortran")

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/mcsgd/mcsgd/internal/property"
 )
 
 // clean is the table that most test files hold.
@@ -188,7 +190,7 @@ func TestLargeFileKeepsOrderAndLineNumbers(t *testing.T) {
 }
 
 func TestShortNumbersAreCorrectlyRounded(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		field := rapid.StringMatching(`-?[0-9]{0,15}\.?[0-9]{0,14}`).Draw(t, "field")
 		want, err := strconv.ParseFloat(field, 64)
 		if got, ok := parseShort(field); ok && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
@@ -207,7 +209,7 @@ func drawTable(t *rapid.T) (values []float64, cols int) {
 }
 
 func TestAnyDialectRoundTrips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values, cols := drawTable(t)
 		pick := func(label string, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, label) }
 		separator, ending, quote := pick("separator", ",", ", ", ";", "\t", " ", "   ", "|"), pick("ending", "\n", "\r\n", "\r", "\n\n"), pick("quote", "", `"`)
@@ -236,7 +238,7 @@ func TestAnyDialectRoundTrips(t *testing.T) {
 }
 
 func TestLIBSVMRoundTrips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values, cols := drawTable(t)
 		values[0] = 3 // shows where the indices start
 		base := rapid.IntRange(0, 1).Draw(t, "base")
