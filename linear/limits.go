@@ -27,6 +27,8 @@ type numberRange struct {
 	cancellation float64
 	// leastRate and noise bound α·‖H‖ from below and σ/√‖H‖ on both sides.
 	leastRate, noise float64
+	// mostBatch keeps a gradient's small terms from being lost in its sum.
+	mostBatch int
 }
 
 func (p Precision) numberRange() numberRange {
@@ -34,13 +36,13 @@ func (p Precision) numberRange() numberRange {
 		return numberRange{
 			leastEigenvalue: 0x1p-80,
 			leastLevel:      0x1p-48, mostLevel: 0x1p16, intervalBits: 100, collapsingSteps: 4,
-			cancellation: 1e3, leastRate: 1e-6, noise: 1e6,
+			cancellation: 1e3, leastRate: 1e-6, noise: 1e6, mostBatch: 1 << 14,
 		}
 	}
 	return numberRange{
 		leastEigenvalue: 1e-200,
 		leastLevel:      0x1p-200, mostLevel: 0x1p60, intervalBits: 240, collapsingSteps: 16,
-		cancellation: 1e6, leastRate: 1e-30, noise: 1e30,
+		cancellation: 1e6, leastRate: 1e-30, noise: 1e30, mostBatch: problem.MaxBatch,
 	}
 }
 
@@ -88,6 +90,9 @@ func Check(p *problem.Problem, rates []float64, precision Precision) error {
 	}
 	if noise := p.Noise / math.Sqrt(top); noise > r.noise || noise > 0 && noise < 1/r.noise {
 		return usage.Errorf("--noise %g is out of range: keep it within a factor of %g of the inputs' scale %.3g%s", p.Noise, r.noise, math.Sqrt(top), orF64)
+	}
+	if p.Batch > r.mostBatch {
+		return usage.Errorf("--batch %d is too long a sum for --precision %s: keep it at most %d%s", p.Batch, precision, r.mostBatch, orF64)
 	}
 	// Floored eigenvalues stay invisible for as long as others that never settle lie above them.
 	const neverSettles = 1e-12

@@ -212,6 +212,7 @@ func TestCheckRefusesWhatAPrecisionCannotFollow(t *testing.T) {
 		{list(1, 1e-30), 0.5, false, true},
 		{list(1, 1e-250), 0.5, false, false},
 		{with(list(1), 1, 1e9), 0.5, false, true},
+		{with(list(1), 20_000, 0), 0.5, false, true},
 	} {
 		for precision, accepted := range map[Precision]bool{F32: c.f32, F64: c.f64} {
 			if err := Check(c.p, []float64{c.rate}, precision); (err == nil) != accepted || err != nil && !usage.Is(err) {
