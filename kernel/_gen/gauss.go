@@ -72,8 +72,7 @@ func (p precision) gaussians(fused bool) {
 		g.index = zeroIndex()
 		until(g.index, end, func() {
 			// Each chain reads its inputs before the one behind it overwrites them.
-			interleave(g.variates(0), g.variates(1), g.radius(0), g.radius(1),
-				slices.Concat(g.output(anglesAt), g.output(logsAt), g.output(logsAt+1)))
+			interleave(g.variates(), g.radii(), slices.Concat(g.output(anglesAt), g.output(logsAt), g.output(logsAt+1)))
 			advance(p.size(), g.index)
 		})
 		ADDQ(stride, g.dst)
@@ -111,65 +110,88 @@ var rotateBy24 = sync.OnceValue(func() Mem {
 	return shuffle
 })
 
-// radius turns one vector of rough logs into √(−2 ln u).
-func (g *gaussEmitter) radius(half int) (c chain) {
-	fraction, rough, sum := YMM(), YMM(), YMM()
-	linear := at(g.bits, spareAt+half) // out of the registers, which the chains fill
+// pair is a register for each half of a unit. The halves move in step and share
+// the loads of their constants, since loads are scarcer here than arithmetic.
+type pair [2]VecVirtual
+
+func newPair() pair { return pair{YMM(), YMM()} }
+
+// both emits a step for each half.
+func (c *chain) both(emit func(half int)) { c.then(func() { emit(0); emit(1) }) }
+
+// bothWith is both for a step that needs a constant.
+func (c *chain) bothWith(constant Mem, emit func(half int, constant VecVirtual)) {
 	c.then(func() {
-		VMOVUPS(at(g.bits, logsAt+half), rough)
-		VPAND(repeat32(1<<23-1), rough, fraction)
-		VPOR(single.constant(1), fraction, fraction)
-		VCVTDQ2PS(rough, rough)
+		shared := load(constant)
+		emit(0, shared)
+		emit(1, shared)
 	})
-	c.then(func() {
-		VSUBPS(single.constant(1), fraction, fraction)
-		VMULPS(single.constant(2*math.Ln2/(1<<23)), rough, rough)
-		VMOVUPS(rough, linear)
+}
+
+// radii turns the rough logs into √(−2 ln u).
+func (g *gaussEmitter) radii() (c chain) {
+	fraction, sum := newPair(), newPair()
+	linear := func(h int) Mem { return at(g.bits, spareAt+h) } // out of the registers, which the chains fill
+	c.bothWith(repeat32(1<<23-1), func(h int, mask VecVirtual) {
+		VMOVUPS(at(g.bits, logsAt+h), sum[h])
+		VPAND(mask, sum[h], fraction[h])
+		VCVTDQ2PS(sum[h], sum[h])
+	})
+	c.bothWith(single.constant(1), func(h int, one VecVirtual) {
+		VPOR(one, fraction[h], fraction[h])
+		VSUBPS(one, fraction[h], fraction[h])
+	})
+	c.bothWith(single.constant(2*math.Ln2/(1<<23)), func(h int, scale VecVirtual) {
+		VMULPS(scale, sum[h], sum[h])
+		VMOVUPS(sum[h], linear(h))
 	})
 	g.polynomial(&c, logTerms, fraction, sum)
-	c.then(func() { g.multiplyAdd(linear, fraction, sum) })
-	c.then(func() { VSQRTPS(sum, sum) })
-	c.then(func() { VMOVUPS(sum, at(g.bits, radiiAt+half)) })
+	c.both(func(h int) { g.multiplyAdd(linear(h), fraction[h], sum[h]) })
+	c.both(func(h int) { VSQRTPS(sum[h], sum[h]) })
+	c.both(func(h int) { VMOVUPS(sum[h], at(g.bits, radiiAt+h)) })
 	return c
 }
 
-// variates turns a vector of radii and half of the angle words into 16 variates.
-func (g *gaussEmitter) variates(half int) (c chain) {
-	a, square, sin, cos := YMM(), YMM(), YMM(), YMM()
-	c.then(func() {
-		unpack := []func(...Op){VPUNPCKLWD, VPUNPCKHWD}[half]
-		VMOVUPS(at(g.bits, anglesAt), a)
-		unpack(repeat32(0x43004300), a, a) // the floats 128 + k/65536
+// variates turns the radii and the angle words into a unit of variates.
+func (g *gaussEmitter) variates() (c chain) {
+	a, square, sin, cos := newPair(), newPair(), newPair(), newPair()
+	c.bothWith(repeat32(0x43004300), func(h int, high VecVirtual) { // the floats 128 + k/65536
+		if h == 0 {
+			VMOVUPS(at(g.bits, anglesAt), a[1])
+		}
+		[]func(...Op){VPUNPCKLWD, VPUNPCKHWD}[h](high, a[1], a[h])
 	})
-	c.then(func() { VSUBPS(single.constant(128.5), a, a); VADDPS(single.constant(0x1p-17), a, a) })
-	c.then(func() { VMULPS(a, a, square) })
+	c.bothWith(single.constant(128.5), func(h int, middle VecVirtual) { VSUBPS(middle, a[h], a[h]) })
+	c.bothWith(single.constant(0x1p-17), func(h int, halfStep VecVirtual) { VADDPS(halfStep, a[h], a[h]) })
+	c.both(func(h int) { VMULPS(a[h], a[h], square[h]) })
 	g.polynomial(&c, sinTerms, square, sin)
-	c.then(func() { VMULPS(a, sin, sin) })
+	c.both(func(h int) { VMULPS(a[h], sin[h], sin[h]) })
 	g.polynomial(&c, cosTerms, square, cos)
-	c.then(func() {
-		r := at(g.bits, radiiAt+half)
-		VMULPS(r, sin, square)
-		VMULPS(square, cos, cos)
+	c.both(func(h int) {
+		r := load(at(g.bits, radiiAt+h))
+		VMULPS(r, sin[h], square[h])
+		VMULPS(square[h], cos[h], cos[h])
 		if g.fused {
-			VFNMADD213PS(r, square, sin)
+			VFNMADD213PS(r, square[h], sin[h])
 		} else {
-			VMULPS(square, sin, sin)
-			VSUBPS(sin, load(r), sin)
+			VMULPS(square[h], sin[h], sin[h])
+			VSUBPS(sin[h], r, sin[h])
 		}
 	})
-	c.then(func() { g.store(sin, 2*half) })
-	c.then(func() { g.store(cos, 2*half+1) })
+	c.both(func(h int) { g.store(sin[h], 2*h) })
+	c.both(func(h int) { g.store(cos[h], 2*h+1) })
 	return c
 }
 
-func (g *gaussEmitter) polynomial(c *chain, terms []float32, x, sum VecVirtual) {
+func (g *gaussEmitter) polynomial(c *chain, terms []float32, x, sum pair) {
 	last := len(terms) - 1
 	for power := last - 1; power >= 0; power-- {
-		c.then(func() {
-			if power == last-1 {
-				VMOVUPS(single.constant(float64(terms[last])), sum)
+		c.bothWith(single.constant(float64(terms[power])), func(h int, term VecVirtual) {
+			if power == last-1 && h == 0 {
+				VMOVUPS(single.constant(float64(terms[last])), sum[0])
+				VMOVAPS(sum[0], sum[1])
 			}
-			g.multiplyAdd(single.constant(float64(terms[power])), x, sum)
+			g.multiplyAdd(term, x[h], sum[h])
 		})
 	}
 }
