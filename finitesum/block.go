@@ -80,12 +80,13 @@ type block struct {
 
 // NewSimulator returns a simulator for one goroutine.
 func (s Spec) NewSimulator() tally.Simulator {
+	shared := kernel.New[float64](s.Kernel)
 	b := &block{
 		Spec: s, layout: newLayout(s.Objective, s.Algorithm.rule(s.Objective, 1).memory), kernels: kernel.NewRowSet(s.Kernel),
-		stream: sampler.New[float64](nil), side: sampler.New[float64](nil),
+		stream: sampler.New(shared, true), side: sampler.New(shared, true),
 		trials: make([]trial, s.Population), anchors: make([]float64, squadSize*s.width), moved: make([]int, 0, squadSize),
 		masses: make([]float64, s.Population), weights: resample.NewWeights[float64](s.Population),
-		resampler: resample.New(kernel.New[float64](s.Kernel), s.Population),
+		resampler: resample.New(shared, s.Population),
 	}
 	const firstCacheFloats, vectorsInUse = 4096, 4
 	b.squad = min(max(firstCacheFloats/(vectorsInUse*s.width), 1), squadSize)

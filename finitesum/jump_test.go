@@ -170,7 +170,7 @@ func TestEachMethodEqualsItsJumpSystem(t *testing.T) {
 				alpha := algorithm.Method.UsualStep(o)
 				b := Spec{Objective: o, Algorithm: algorithm, Population: trials, Kernel: name}.NewSimulator().(*block)
 				b.begin(0, alpha)
-				draws := sampler.New[float64](nil)
+				draws := sampler.New(kernel.New[float64](kernel.Generic), true)
 				draws.Reset(sampler.Key{})
 				j := jumpFor(algorithm, o.n, alpha, o.L2, 0, false)
 				if algorithm.Method == SVRG { // its first anchor is the start

@@ -57,7 +57,7 @@ func Synthetic(p *problem.Problem, rows int, loss Loss, seed uint64) (Data, erro
 	if rows < 2 || rows > most {
 		return Data{}, usage.Errorf("--rows %d is out of range: with %d features, give 2 to %d", rows, dim, most)
 	}
-	stream := sampler.New(kernel.New[float64](kernel.Generic).PortableGaussians)
+	stream := sampler.New(kernel.New[float64](kernel.Generic), true)
 	stream.Reset(sampler.Key{Seed: seed, Stage: math.MaxUint64})
 	draw := func(count, n int, deviation func(i int) float64) []float64 {
 		values, scale := make([]float64, count*n+kernel.Unit), make([]float64, sampler.Padded(n))

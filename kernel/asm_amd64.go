@@ -125,6 +125,9 @@ func update64(gains [][4]float64, eta []float64, errors []int, x []float64, rows
 func apply64(eta []float64, gradient []float64, alpha float64) float64
 
 //go:noescape
+func pick64(bits *[11][4]uint64, offsets []int, rests []uint64, n int, stride int)
+
+//go:noescape
 func product64(c []float64, cRow int, a []float64, aRow int, aStep int, b []float64, depth int)
 
 //go:noescape

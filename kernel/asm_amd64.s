@@ -10538,16 +10538,8 @@ until444:
 	VMOVUPS     Y2, (R9)
 	VUNPCKHPD   Y1, Y0, Y2
 	VMOVUPS     Y2, 32(R9)
-	VMOVUPS     16(BX)(DX*1), X3
-	VINSERTF128 $0x01, 16(DI)(DX*1), Y3, Y3
-	VMOVUPS     16(SI)(DX*1), X4
-	VINSERTF128 $0x01, 16(R8)(DX*1), Y4, Y4
-	VUNPCKLPD   Y4, Y3, Y2
-	VMOVUPS     Y2, 64(R9)
-	VUNPCKHPD   Y4, Y3, Y2
-	VMOVUPS     Y2, 96(R9)
-	ADDQ        $0x00000020, DX
-	ADDQ        $0x00000080, R9
+	ADDQ        $0x00000010, DX
+	ADDQ        $0x00000040, R9
 	CMPQ        DX, 8(SP)
 	JLT         until444
 	ADDQ        16(SP), AX
@@ -17806,6 +17798,82 @@ done731:
 	VZEROUPPER
 	RET
 
+// func pick64(bits *[11][4]uint64, offsets []int, rests []uint64, n int, stride int)
+// Requires: AVX, AVX2
+TEXT ·pick64(SB), NOSPLIT, $0-72
+	MOVQ         bits+0(FP), AX
+	MOVQ         offsets_base+8(FP), CX
+	MOVQ         rests_base+32(FP), DX
+	MOVQ         offsets_len+16(FP), BX
+	IMUL3Q       $0x00000008, BX, BX
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VBROADCASTSD n+56(FP), Y4
+	VBROADCASTSD stride+64(FP), Y5
+	XORQ         SI, SI
+	MOVQ         rests_len+40(FP), DI
+	CMPQ         DI, $0x00000000
+	JNE          other734
+
+until735:
+	VPADDQ   Y1, Y0, Y6
+	VPADDQ   Y3, Y6, Y6
+	VPADDQ   x0000000000000001<>+0(SB), Y3, Y3
+	VPSRLQ   $0x0b, Y1, Y0
+	VPXOR    Y1, Y0, Y0
+	VPSLLQ   $0x03, Y2, Y1
+	VPADDQ   Y2, Y1, Y1
+	VPSHUFB  rotateBy24<>+0(SB), Y2, Y2
+	VPADDQ   Y6, Y2, Y2
+	VPMULUDQ Y4, Y6, Y7
+	VPSRLQ   $0x20, Y6, Y6
+	VPMULUDQ Y4, Y6, Y6
+	VPSRLQ   $0x20, Y7, Y7
+	VPADDQ   Y7, Y6, Y6
+	VPSRLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y6, Y6
+	VMOVUPS  Y6, (CX)(SI*1)
+	ADDQ     $0x00000020, SI
+	CMPQ     SI, BX
+	JLT      until735
+	JMP      chosen733
+
+other734:
+until736:
+	VPADDQ   Y1, Y0, Y6
+	VPADDQ   Y3, Y6, Y6
+	VPADDQ   x0000000000000001<>+0(SB), Y3, Y3
+	VPSRLQ   $0x0b, Y1, Y0
+	VPXOR    Y1, Y0, Y0
+	VPSLLQ   $0x03, Y2, Y1
+	VPADDQ   Y2, Y1, Y1
+	VPSHUFB  rotateBy24<>+0(SB), Y2, Y2
+	VPADDQ   Y6, Y2, Y2
+	VPMULUDQ Y4, Y6, Y7
+	VPSRLQ   $0x20, Y6, Y6
+	VPMULUDQ Y4, Y6, Y6
+	VPSRLQ   $0x20, Y7, Y8
+	VPADDQ   Y8, Y6, Y6
+	VPSLLQ   $0x20, Y6, Y8
+	VPBLENDD $0x55, Y7, Y8, Y8
+	VMOVUPS  Y8, (DX)(SI*1)
+	VPSRLQ   $0x20, Y6, Y6
+	VPMULUDQ Y5, Y6, Y6
+	VMOVUPS  Y6, (CX)(SI*1)
+	ADDQ     $0x00000020, SI
+	CMPQ     SI, BX
+	JLT      until736
+
+chosen733:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VZEROUPPER
+	RET
+
 // func product64(c []float64, cRow int, a []float64, aRow int, aStep int, b []float64, depth int)
 // Requires: AVX, FMA3, MMX+
 TEXT ·product64(SB), NOSPLIT, $0-104
@@ -17842,7 +17910,7 @@ TEXT ·product64(SB), NOSPLIT, $0-104
 	VXORPS     Y11, Y11, Y11
 	MOVQ       depth+96(FP), R10
 
-repeat733:
+repeat737:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	VMOVUPS      64(DX), Y14
@@ -17865,7 +17933,7 @@ repeat733:
 	ADDQ         DI, CX
 	ADDQ         $0x00000060, DX
 	DECQ         R10
-	JNZ          repeat733
+	JNZ          repeat737
 	VADDPD       (AX), Y0, Y0
 	VMOVUPD      Y0, (AX)
 	VADDPD       32(AX), Y1, Y1
@@ -17903,7 +17971,7 @@ TEXT ·rowDots64(SB), NOSPLIT, $8-128
 	MOVQ   rowAt_len+104(FP), BX
 	MOVQ   BX, (SP)
 
-until734:
+until738:
 	MOVQ   at_base+48(FP), BX
 	MOVQ   (BX)(AX*8), BX
 	MOVQ   state_base+24(FP), SI
@@ -17920,9 +17988,9 @@ until734:
 	LEAQ   -96(DI), R8
 	ADDQ   CX, R8
 	CMPQ   DI, R8
-	JGE    done735
+	JGE    done739
 
-until736:
+until740:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	VMOVUPS     32(BX)(DI*1), Y4
@@ -17933,21 +18001,21 @@ until736:
 	VFMADD231PD 96(SI)(DI*1), Y4, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until736
+	JLT         until740
 
-done735:
+done739:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done737
+	JGE  done741
 
-until738:
+until742:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until738
+	JLT         until742
 
-done737:
+done741:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -17958,7 +18026,7 @@ done737:
 	VMOVSD       X0, (DX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until734
+	JLT          until738
 	VZEROUPPER
 	RET
 
@@ -17974,7 +18042,7 @@ TEXT ·push64(SB), NOSPLIT, $8-144
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until739:
+until743:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -17989,9 +18057,9 @@ until739:
 	LEAQ         -96(DI), R8
 	ADDQ         CX, R8
 	CMPQ         DI, R8
-	JGE          done740
+	JGE          done744
 
-until741:
+until745:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
@@ -18006,25 +18074,25 @@ until741:
 	VMOVUPD     Y3, 96(BX)(DI*1)
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until741
+	JLT         until745
 
-done740:
+done744:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done742
+	JGE  done746
 
-until743:
+until747:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until743
+	JLT         until747
 
-done742:
+done746:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until739
+	JLT  until743
 	VZEROUPPER
 	RET
 
@@ -18042,7 +18110,7 @@ TEXT ·move64(SB), NOSPLIT, $8-160
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until744:
+until748:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -18059,9 +18127,9 @@ until744:
 	LEAQ         -96(R8), R9
 	ADDQ         CX, R9
 	CMPQ         R8, R9
-	JGE          done745
+	JGE          done749
 
-until746:
+until750:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -18096,14 +18164,14 @@ until746:
 	VMOVUPD     Y7, 96(DI)(R8*1)
 	ADDQ        $0x00000080, R8
 	CMPQ        R8, R9
-	JLT         until746
+	JLT         until750
 
-done745:
+done749:
 	ADDQ $0x00000060, R9
 	CMPQ R8, R9
-	JGE  done747
+	JGE  done751
 
-until748:
+until752:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -18114,12 +18182,12 @@ until748:
 	VMOVUPD     Y7, (DI)(R8*1)
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, R9
-	JLT         until748
+	JLT         until752
 
-done747:
+done751:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until744
+	JLT  until748
 	VZEROUPPER
 	RET
 
@@ -18138,7 +18206,7 @@ TEXT ·exchange64(SB), NOSPLIT, $8-224
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until749:
+until753:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -18168,9 +18236,9 @@ until749:
 	LEAQ         -96(R11), R12
 	ADDQ         CX, R12
 	CMPQ         R11, R12
-	JGE          done750
+	JGE          done754
 
-until751:
+until755:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -18235,14 +18303,14 @@ until751:
 	VFMADD231PD 96(R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000080, R11
 	CMPQ        R11, R12
-	JLT         until751
+	JLT         until755
 
-done750:
+done754:
 	ADDQ $0x00000060, R12
 	CMPQ R11, R12
-	JGE  done752
+	JGE  done756
 
-until753:
+until757:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -18261,9 +18329,9 @@ until753:
 	VFMADD231PD (R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, R12
-	JLT         until753
+	JLT         until757
 
-done752:
+done756:
 	VHADDPD      Y7, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
@@ -18273,7 +18341,7 @@ done752:
 	VMOVSD       X6, (BX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until749
+	JLT          until753
 	VZEROUPPER
 	RET
 
@@ -18288,7 +18356,7 @@ TEXT ·logistic64(SB), NOSPLIT, $0-72
 	XORQ    SI, SI
 	VMOVUPS x8000000000000000<>+0(SB), Y0
 
-until754:
+until758:
 	VMOVUPS      (AX)(SI*1), Y1
 	VORPD        Y0, Y1, Y2
 	VMAXPD       xc085e00000000000<>+0(SB), Y2, Y2
@@ -18330,7 +18398,7 @@ until754:
 	VMOVUPD      Y3, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JLT          until754
+	JLT          until758
 	VZEROUPPER
 	RET
 

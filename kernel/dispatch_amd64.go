@@ -8,7 +8,7 @@ var hasAVX2 = cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3)
 
 func assembly[T Real]() *Set[T] {
 	if set, ok := any(&Set[float32]{
-		Gaussians: gaussians32, PortableGaussians: portableGaussians32,
+		Gaussians: gaussians32, PortableGaussians: portableGaussians32, Pick: pick64,
 		Squares: squares32, Forms: forms32, Normalize: normalize32, Gather: gather32, Weigh: weigh32, Tilt: tilt32,
 		Cull: cull32, Replace: replace32,
 		Products: products32, Steps: steps32, WeightedSteps: weightedSteps32, PlaneSteps: planeSteps32,
@@ -18,7 +18,7 @@ func assembly[T Real]() *Set[T] {
 		return set
 	}
 	return any(&Set[float64]{
-		Gaussians: gaussians64, PortableGaussians: portableGaussians64,
+		Gaussians: gaussians64, PortableGaussians: portableGaussians64, Pick: pick64,
 		Squares: squares64, Forms: forms64, Normalize: normalize64, Gather: gather64, Weigh: weigh64, Tilt: tilt64,
 		Cull: cull64, Replace: replace64,
 		Products: products64, Steps: steps64, WeightedSteps: weightedSteps64, PlaneSteps: planeSteps64,

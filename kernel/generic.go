@@ -44,9 +44,10 @@ func normalize[T Real](v, forms []T, dim int) {
 }
 
 // gather makes packs of width coordinates from the rows at offsets. It copies dim
-// rounded up to a multiple of 4, so each pack may spill into the next.
+// rounded up to a multiple of half the Width, so each pack may spill into the next.
 func gather[T Real](x, rows []T, offsets []int, dim, width int) {
-	w, n := Width[T](), (dim+3)&^3
+	w := Width[T]()
+	n := (dim + w/2 - 1) &^ (w/2 - 1)
 	for trial, offset := range offsets {
 		pack := x[trial/w*w*width+trial%w:]
 		for i, value := range rows[offset:][:n] {

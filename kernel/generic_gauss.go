@@ -31,15 +31,22 @@ func sfc64(a, b, c, counter uint64) (out, nextA, nextB, nextC uint64) {
 	return out, b ^ b>>11, c + c<<3, bits.RotateLeft64(c, 24) + out
 }
 
-// FillWords fills dst with the next outputs of the first generator.
-func FillWords(state *Bits, dst []int) {
-	a, b, c, counter := state[0][0], state[1][0], state[2][0], state[3][0]
-	for i := range dst {
-		var out uint64
-		out, a, b, c = sfc64(a, b, c, counter+uint64(i))
-		dst[i] = int(out)
+// pick draws a number below n for each offset, uniformly to within n/2⁶⁴, and multiplies
+// it by stride. Unless rests is empty, it gets 64 bits that are all but independent of
+// that number. The offsets come in fours, and n and stride are below 2³².
+func pick(state *Bits, offsets []int, rests []uint64, n, stride int) {
+	for lane := range 4 {
+		a, b, c, counter := state[0][lane], state[1][lane], state[2][lane], state[3][lane]
+		for i := lane; i < len(offsets); i, counter = i+4, counter+1 {
+			var word uint64
+			word, a, b, c = sfc64(a, b, c, counter)
+			index, rest := bits.Mul64(word, uint64(n))
+			if offsets[i] = int(index) * stride; len(rests) > 0 {
+				rests[i] = rest
+			}
+		}
+		state[0][lane], state[1][lane], state[2][lane], state[3][lane] = a, b, c, counter
 	}
-	state[0][0], state[1][0], state[2][0], state[3][0] = a, b, c, counter+uint64(len(dst))
 }
 
 // prepareUnit turns the waiting logs into radii, and draws new angles and logs.

@@ -65,6 +65,7 @@ const (
 type Set[T Real] struct {
 	// PortableGaussians is slower than Gaussians, and has the same bits on every CPU.
 	Gaussians, PortableGaussians func(bits *Bits, dst, scale []T, rows, stride int)
+	Pick                         func(bits *Bits, offsets []int, rests []uint64, n, stride int)
 
 	Squares   func(out, v []T, dim int)
 	Forms     func(out, v, weights []T, dim int)
@@ -115,7 +116,7 @@ func New[T Real](name Name) *Set[T] {
 		return assembly[T]()
 	}
 	return &Set[T]{
-		Gaussians: gaussians[T], PortableGaussians: gaussians[T],
+		Gaussians: gaussians[T], PortableGaussians: gaussians[T], Pick: pick,
 		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Gather: gather[T], Weigh: weigh[T], Tilt: tilt[T],
 		Cull: cull[T], Replace: replace[T],
 		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), PlaneSteps: planeSteps[T],

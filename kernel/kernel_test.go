@@ -76,6 +76,7 @@ func everyShape[T Real](t *testing.T) {
 				tw.cull(dim, count)
 			}
 			tw.gaussians(dim)
+			tw.pick(dim)
 		}
 	}
 }
@@ -92,7 +93,8 @@ func (tw twins[T]) packs(dim, packs int) {
 		for i := range offsets {
 			offsets[i] = i * 7 % 11
 		}
-		k.Gather(buffer((dim+dim%2)*n+((dim+3)&^3-dim)*w, 1), buffer(10+(dim+3)&^3, 1), offsets, dim, dim+dim%2)
+		copied := (dim + w/2 - 1) &^ (w/2 - 1)
+		k.Gather(buffer((dim+dim%2)*n+(copied-dim)*w, 1), buffer(10+copied, 1), offsets, dim, dim+dim%2)
 		omega := buffer((dim+1)*n, 1)
 		k.Tilt(omega[n:], omega, buffer(dim*n, 1), 0.3, 0.7)
 		k.Tilt(buffer(n, 1), buffer(n, 1), buffer(n, 30), 4, 5)
@@ -204,6 +206,18 @@ func (tw twins[T]) gaussians(units int) {
 	}
 }
 
+func (tw twins[T]) pick(fours int) {
+	n, stride := 1+int(tw.random.Uint32N(math.MaxUint32)>>(fours-1)), 1+tw.random.IntN(1e6)
+	draw := func(name Name) string {
+		bits, offsets, rests := seeded(uint64(fours)), make([]int, 4*fours+1), make([]uint64, 4*fours+1)
+		New[T](name).Pick(bits, offsets[:4*fours], rests[:fours%2*4*fours], n, stride)
+		return fmt.Sprint(offsets, rests, *bits)
+	}
+	if got, want := draw(AVX2), draw(Generic); got != want {
+		tw.Fatalf("picking below %d gave\n%s, want\n%s", n, got, want)
+	}
+}
+
 func TestResolve(t *testing.T) {
 	if name, err := Resolve(Auto); err != nil || (name == AVX2) != hasAVX2 {
 		t.Errorf("auto gave %q, %v", name, err)
@@ -225,12 +239,15 @@ func TestGeneratorKnownAnswers(t *testing.T) {
 	for i, word := range state {
 		bits[i] = [4]uint64{word, word, word, word}
 	}
-	single, words := bits, make([]int, 3000)
-	FillWords(&single, words[:7])
-	FillWords(&single, words[7:])
-	for i := range 3 {
-		if uint64(words[i]) != first[i] || uint64(words[2997+i]) != last[i] {
-			t.Errorf("FillWords: outputs %d and %d are %#x and %#x", i+1, 2998+i, uint64(words[i]), uint64(words[2997+i]))
+	for _, name := range []Name{Generic, AVX2} {
+		// Picking among one leaves the whole word as the rest.
+		stream, offsets, words := bits, make([]int, 4*3000), make([]uint64, 4*3000)
+		New[float64](name).Pick(&stream, offsets[:28], words, 1, 1)
+		New[float64](name).Pick(&stream, offsets[28:], words[28:], 1, 1)
+		for i := range 4 * 3 {
+			if words[i] != first[i/4] || words[4*2997+i] != last[i/4] {
+				t.Errorf("%s: outputs %d and %d are %#x and %#x", name, i/4+1, 2998+i/4, words[i], words[4*2997+i])
+			}
 		}
 	}
 	// A unit takes three outputs, and keeps the first of them as its angles.

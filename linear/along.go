@@ -183,8 +183,8 @@ func (a *along[T]) openSlot(slot int) {
 func (a *along[T]) sweep(target []T, offsets []int, rows int) {
 	k := a.kernels
 	a.lastInputs = a.inputs
-	if a.rows != nil {
-		a.pickRows(a.stream, a.inputs[:rows], a.ratios[:])
+	if a.rows != nil && rows > 0 {
+		a.pickRows(a.stream, a.inputs[:], a.ratios[:])
 	}
 	clear(a.dots)
 	clear(a.gram[:])

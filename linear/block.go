@@ -67,12 +67,8 @@ type block[T kernel.Real] struct {
 func (s *setup[T]) newSimulator() tally.Simulator {
 	rates := len(s.Rates)
 	perRate := func() []float64 { return make([]float64, rates) }
-	gaussians := s.kernels.Gaussians
-	if s.Portable {
-		gaussians = s.kernels.PortableGaussians
-	}
 	b := &block[T]{
-		setup: s, stream: sampler.New(gaussians),
+		setup: s, stream: sampler.New(s.kernels, s.Portable),
 		scales: make([]scale, rates), startLevels: perRate(), fell: make([]bool, rates), levels: make([]float64, s.span),
 		interval: interval[T]{
 			change: make([]float64, s.span*rates+kernel.TileRows), residuals: make([]float64, s.span*rates+kernel.TileRows),

@@ -106,7 +106,7 @@ func (s Spec) Memory() int64 {
 
 // SharedMemory is the bytes of a RowCache, in both precisions, and of the tables on its rows.
 func (s Spec) SharedMemory() int64 {
-	const perEntry, perRow = 8 + 4, 64
+	const perEntry, perRow = 8 + 4, 96
 	return int64(s.Problem.RowCount()) * int64(perEntry*roundUp(s.Problem.Rank(), 8)+perRow)
 }
 

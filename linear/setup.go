@@ -41,12 +41,10 @@ type setup[T kernel.Real] struct {
 	roots                 []float64
 	tiltOffset, tiltSlope float64
 
-	// The rows of a data set lie rowStride apart. With a tilt, alias picks them
-	// and ratios holds their likelihood weights.
+	// The rows of a data set lie rowStride apart. With a tilt, alias picks them.
 	rows                []T
 	rowCount, rowStride int
 	alias               sampler.Alias
-	ratios              []float64
 
 	tables tables[T]
 }
@@ -139,10 +137,6 @@ func (s *setup[T]) chooseImportance(topRate float64) float64 {
 	weights := rowTilt(p, activeDim, topRate)
 	if slices.Max(weights) > 1 {
 		s.alias = sampler.NewAlias(weights)
-		mean := floats.Sum(weights) / float64(len(weights))
-		for _, weight := range weights {
-			s.ratios = append(s.ratios, mean/weight)
-		}
 	}
 	return 0
 }
@@ -164,7 +158,7 @@ func (s *setup[T]) tiltGaussians(theta float64) {
 
 func (s *setup[T]) copyRows() {
 	p := s.Problem
-	s.rowStride = roundUp(s.dim, 4) // as kernel.Set.Gather reads them
+	s.rowStride = roundUp(s.dim, kernel.Width[T]()/2) // as kernel.Set.Gather reads them
 	if !IsAcross(p) {
 		s.rowStride = roundUp(s.dim, kernel.Width[T]())
 	}
@@ -192,16 +186,9 @@ func (s *setup[T]) copyRows() {
 // pickRows draws rows of the data set. It gives their offsets and, with a tilt, their likelihood weights.
 func (s *setup[T]) pickRows(stream *sampler.Stream[T], offsets []int, ratios []float64) {
 	if s.alias == nil {
-		stream.Indices(offsets, s.rowCount)
+		stream.Rows(offsets, s.rowCount, s.rowStride)
 	} else {
-		stream.Choose(offsets, s.alias)
-		for i, row := range offsets {
-			ratios[i] = s.ratios[row]
-		}
-	}
-	stride := s.rowStride
-	for i := range offsets {
-		offsets[i] *= stride
+		stream.TiltedRows(offsets, ratios, s.alias, s.rowStride)
 	}
 }
 

@@ -2,7 +2,7 @@
 //
 // A stream depends on its Key alone, never on the worker or the machine. The key
 // seeds ChaCha8, whose first 16 outputs are the state of the four SFC64
-// generators behind the Gaussians, and whose next two seed the PCG behind
+// generators behind the Gaussians and lists of rows, and whose next two seed the PCG behind
 // single choices.
 //
 // Gaussians are made by Box-Muller in float32, in either precision. A radius
@@ -30,14 +30,21 @@ type Key struct {
 // Stream is a source of randomness for one goroutine.
 type Stream[T kernel.Real] struct {
 	bits      *kernel.Bits
+	kernels   *kernel.Set[T]
 	gaussians func(bits *kernel.Bits, dst, scale []T, rows, stride int)
+	rests     [256]uint64
 	choices   rand.PCG
 	seeder    rand.ChaCha8
 }
 
-// New returns a stream that draws with the given Gaussian kernel. Reset it before use.
-func New[T kernel.Real](gaussians func(bits *kernel.Bits, dst, scale []T, rows, stride int)) *Stream[T] {
-	return &Stream[T]{bits: (*kernel.Bits)(kernel.Aligned[[4]uint64](len(kernel.Bits{}))), gaussians: gaussians}
+// New returns a stream that draws with the kernels, and if portable gives the same
+// bits with any of them. Reset it before use.
+func New[T kernel.Real](kernels *kernel.Set[T], portable bool) *Stream[T] {
+	s := &Stream[T]{bits: (*kernel.Bits)(kernel.Aligned[[4]uint64](len(kernel.Bits{}))), kernels: kernels, gaussians: kernels.Gaussians}
+	if portable {
+		s.gaussians = kernels.PortableGaussians
+	}
+	return s
 }
 
 // Reset moves to the start of the stream that key names.
@@ -75,23 +82,23 @@ func (s *Stream[T]) Index(n int) int {
 	return int(index)
 }
 
-// Indices fills dst with what Index would give, from a faster generator: the
-// Gaussians' own, which it steps on.
-func (s *Stream[T]) Indices(dst []int, n int) {
-	kernel.FillWords(s.bits, dst)
-	for i, word := range dst {
-		index, _ := bits.Mul64(uint64(word), uint64(n))
-		dst[i] = int(index)
-	}
+// Rows fills offsets with stride times what Index would give, from the faster generators
+// of the Gaussians, which it steps on. The offsets come in fours, and n is below 2³².
+func (s *Stream[T]) Rows(offsets []int, n, stride int) {
+	s.kernels.Pick(s.bits, offsets, nil, n, stride)
 }
 
-// Choose fills dst with indices that have the table's probabilities.
-func (s *Stream[T]) Choose(dst []int, table Alias) {
-	kernel.FillWords(s.bits, dst)
-	for i, word := range dst {
-		index, rest := bits.Mul64(uint64(word), uint64(len(table)))
-		entry := &table[index]
-		_, kept := bits.Sub64(rest, entry.keep, 0) // with no branch, which would be taken at random
-		dst[i] = entry.other + int(kept)*(int(index)-entry.other)
+// TiltedRows is Rows with the table's probabilities. It sets ratios to the rows'
+// likelihood weights: their uniform probabilities over those.
+func (s *Stream[T]) TiltedRows(offsets []int, ratios []float64, table Alias, stride int) {
+	for first := 0; first < len(offsets); first += len(s.rests) {
+		some := offsets[first:min(first+len(s.rests), len(offsets))]
+		rests, ratios := s.rests[:len(some)], ratios[first:][:len(some)]
+		s.kernels.Pick(s.bits, some, rests, len(table), 1)
+		for i, index := range some {
+			entry := &table[index]
+			_, kept := bits.Sub64(rests[i], entry.keep, 0) // with no branch, which would be taken at random
+			some[i], ratios[i] = (entry.other+int(kept)*(index-entry.other))*stride, entry.ratios[kept&1]
+		}
 	}
 }

@@ -22,7 +22,7 @@ func best() *kernel.Set[float64] {
 }
 
 func normals(key Key, n int) []float64 {
-	stream, z := New(best().Gaussians), make([]float64, Padded(n))
+	stream, z := New(best(), false), make([]float64, Padded(n))
 	stream.Reset(key)
 	stream.Gaussians(z, slices.Repeat([]float64{1}, kernel.Unit), kernel.Unit, len(z)/kernel.Unit, kernel.Unit)
 	return z[:n]
@@ -98,7 +98,7 @@ func TestTails(t *testing.T) {
 	if name == kernel.AVX2 && !testing.Short() {
 		rows = 1 << 19 // 2·10⁹ variates, of which four should pass 6σ
 	}
-	stream, z, scale := New(kernel.New[float32](name).Gaussians), make([]float32, row), slices.Repeat([]float32{1}, row)
+	stream, z, scale := New(kernel.New[float32](name), false), make([]float32, row), slices.Repeat([]float32{1}, row)
 	stream.Reset(Key{Seed: 3})
 	edges, counts, largest := []float64{3.5, 4, 4.5, 5, 5.5}, [5]float64{}, 0.0
 	for range rows {
@@ -162,27 +162,35 @@ func TestIndependence(t *testing.T) {
 // A change of this digest changes every stored run's numbers, so shards and
 // journals of the old stream must then be refused.
 func TestStreamIsFrozen(t *testing.T) {
-	stream, z, indices := New(best().PortableGaussians), make([]float64, 256), make([]int, 3)
+	stream, z, indices := New(best(), true), make([]float64, 256), make([]int, 4)
 	stream.Reset(Key{1, 2, 3})
 	stream.Gaussians(z, slices.Repeat([]float64{1}, 64), 64, 4, 64)
-	stream.Indices(indices, 1000)
+	stream.Rows(indices, 1000, 1)
 	data, _ := binary.Append(fmt.Append(nil, indices, stream.Index(1000), stream.Uint32()), binary.LittleEndian, z)
-	if got := fmt.Sprintf("%.8x", sha256.Sum256(data)); got != "16a4d8ed0d06c6f4" {
+	if got := fmt.Sprintf("%.8x", sha256.Sum256(data)); got != "bb46966f5da73213" {
 		t.Errorf("the stream's digest is %s", got)
 	}
 }
 
 func TestIndices(t *testing.T) {
 	weights := []float64{1, 2, 3, 0.5, 50, 1, 7}
-	stream, indices := New(best().Gaussians), make([]int, 1<<18)
+	stream, indices := New(best(), false), make([]int, 1<<18)
 	stream.Reset(Key{Seed: 4})
 	uniform := func(int) float64 { return 1 / float64(len(weights)) }
 	for name, c := range map[string]struct {
 		draw        func()
 		probability func(int) float64
 	}{
-		"Indices": {func() { stream.Indices(indices, len(weights)) }, uniform},
-		"Choose":  {func() { stream.Choose(indices, NewAlias(weights)) }, func(i int) float64 { return weights[i] / 64.5 }},
+		"Rows": {func() { stream.Rows(indices, len(weights), 1) }, uniform},
+		"TiltedRows": {func() {
+			ratios := make([]float64, len(indices))
+			stream.TiltedRows(indices, ratios, NewAlias(weights), 1)
+			for i, row := range indices {
+				if want := uniform(row) * 64.5 / weights[row]; math.Abs(ratios[i]/want-1) > 1e-15 {
+					t.Fatalf("row %d has the likelihood weight %g, want %g", row, ratios[i], want)
+				}
+			}
+		}, func(i int) float64 { return weights[i] / 64.5 }},
 		"Index": {func() {
 			for i := range indices {
 				indices[i] = stream.Index(len(weights))
@@ -202,12 +210,12 @@ func TestIndices(t *testing.T) {
 
 func BenchmarkStream(b *testing.B) {
 	const n = 1024
-	stream, z, scale, indices := New(best().Gaussians), kernel.Aligned[float64](n), kernel.Aligned[float64](n), make([]int, n)
+	stream, z, scale, indices := New(best(), false), kernel.Aligned[float64](n), kernel.Aligned[float64](n), make([]int, n)
 	table := NewAlias(slices.Repeat([]float64{1, 2}, 500))
 	for name, draw := range map[string]func(){
-		"Gaussians": func() { stream.Gaussians(z, scale, n, 1, 0) },
-		"Indices":   func() { stream.Indices(indices, 1000) },
-		"Choose":    func() { stream.Choose(indices, table) },
+		"Gaussians":  func() { stream.Gaussians(z, scale, n, 1, 0) },
+		"Rows":       func() { stream.Rows(indices, 1000, 1) },
+		"TiltedRows": func() { stream.TiltedRows(indices, z, table, 1) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			stream.Reset(Key{})

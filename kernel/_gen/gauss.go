@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -52,7 +51,7 @@ type gaussEmitter struct {
 	precision
 	fused      bool
 	bits       Register
-	state      []VecVirtual
+	state      generators
 	dst, scale Register
 	index      Register
 }
@@ -65,9 +64,7 @@ func (p precision) gaussians(fused bool) {
 	p.text(name, "func(bits *[11][4]uint64, dst, scale []T, rows, stride int)")
 	g := gaussEmitter{precision: p, fused: fused, bits: integer("bits"), dst: base("dst"), scale: base("scale")}
 	rows, stride, end := integer("rows"), p.bytes(integer("stride")), p.bytes(length("scale"))
-	for i := range 4 {
-		g.state = append(g.state, load(at(g.bits, stateAt+i)))
-	}
+	g.state = loadGenerators(g.bits)
 	repeat(rows, func() {
 		g.index = zeroIndex()
 		until(g.index, end, func() {
@@ -77,21 +74,15 @@ func (p precision) gaussians(fused bool) {
 		})
 		ADDQ(stride, g.dst)
 	})
-	for i, s := range g.state {
-		VMOVUPS(s, at(g.bits, stateAt+i))
-	}
+	g.state.store(g.bits)
 	finish()
 }
 
 // output steps the generators and stores their output in a vector of the state,
 // as rough logs unless it is the angles.
-func (g *gaussEmitter) output(vector int) (steps chain) {
-	a, b, c, counter := g.state[0], g.state[1], g.state[2], g.state[3]
+func (g *gaussEmitter) output(vector int) chain {
 	out := YMM()
-	steps.then(func() { VPADDQ(b, a, out); VPADDQ(counter, out, out); VPADDQ(repeat64(1), counter, counter) })
-	steps.then(func() { VPSRLQ(Imm(11), b, a); VPXOR(b, a, a) })
-	steps.then(func() { VPSLLQ(Imm(3), c, b); VPADDQ(c, b, b) })
-	steps.then(func() { VPSHUFB(rotateBy24(), c, c); VPADDQ(out, c, c) })
+	steps := g.state.next(out)
 	if vector != anglesAt {
 		steps.then(func() { VPSRLD(Imm(1), out, out); VCVTDQ2PS(out, out) })
 		steps.then(func() { VADDPS(single.constant(0.5), out, out) })
@@ -100,15 +91,6 @@ func (g *gaussEmitter) output(vector int) (steps chain) {
 	steps.then(func() { VMOVUPS(out, at(g.bits, vector)) })
 	return steps
 }
-
-// rotateBy24 is the byte shuffle that rotates each 64-bit word to the left.
-var rotateBy24 = sync.OnceValue(func() Mem {
-	shuffle := GLOBL("rotateBy24", RODATA|NOPTR)
-	for i := range 4 {
-		DATA(8*i, U64(0x0403020100070605+uint64(i%2)*0x0808080808080808))
-	}
-	return shuffle
-})
 
 // pair is a register for each half of a unit. The halves move in step and share
 // the loads of their constants, since loads are scarcer here than arithmetic.

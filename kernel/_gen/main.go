@@ -35,6 +35,7 @@ func main() {
 		p.update()
 		p.apply()
 	}
+	pick()
 	double.product()
 	double.rowKernels()
 	Generate()

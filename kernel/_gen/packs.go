@@ -158,20 +158,19 @@ func (p precision) tilt() {
 	finish()
 }
 
-// gather transposes four coordinates of a pack's rows at a time. Each register
+// gather transposes half a vector of a pack's rows at a time. Each register
 // takes its lower half from one row and its upper half from another.
 func (p precision) gather() {
 	p.text("gather", "func(x, rows []T, offsets []int, dim, width int)")
-	const coordinates = 4
 	lanes, halfBytes := vectorBytes/p.size(), vectorBytes/2
 	x, offsets, left, end := base("x"), base("offsets"), spill(length("offsets")), spill(p.bytes(integer("dim")))
 	packBytes := spill(vectors("width"))
 	inTurns(left, []int{lanes}, func(int) {
 		rows, index, out := p.pointers("rows", offsets, lanes), zeroIndex(), copyOf(x)
-		pair := func(row, disp int) VecVirtual {
+		pair := func(row int) VecVirtual {
 			v := YMM()
-			VMOVUPS(indexed(rows[row], index, 0).Offset(disp), v.AsX())
-			VINSERTF128(Imm(1), indexed(rows[row+lanes/2], index, 0).Offset(disp), v, v)
+			VMOVUPS(indexed(rows[row], index, 0), v.AsX())
+			VINSERTF128(Imm(1), indexed(rows[row+lanes/2], index, 0), v, v)
 			return v
 		}
 		storeUnpacked := func(a, b VecVirtual, coordinate int) {
@@ -183,10 +182,9 @@ func (p precision) gather() {
 		}
 		until(index, end, func() {
 			if p.bits == 64 {
-				storeUnpacked(pair(0, 0), pair(1, 0), 0)
-				storeUnpacked(pair(0, halfBytes), pair(1, halfBytes), 2)
+				storeUnpacked(pair(0), pair(1), 0)
 			} else {
-				a, b, c, d := pair(0, 0), pair(1, 0), pair(2, 0), pair(3, 0)
+				a, b, c, d := pair(0), pair(1), pair(2), pair(3)
 				for i, unpack := range []func(...Op){VUNPCKLPS, VUNPCKHPS} {
 					ab, cd := YMM(), YMM()
 					unpack(b, a, ab)
@@ -194,8 +192,8 @@ func (p precision) gather() {
 					storeUnpacked(ab, cd, 2*i)
 				}
 			}
-			ADDQ(U32(coordinates*p.size()), index)
-			advance(coordinates, out)
+			ADDQ(U32(halfBytes), index)
+			advance(lanes/2, out)
 		})
 		ADDQ(packBytes, x)
 		ADDQ(U32(8*lanes), offsets)
