@@ -35,6 +35,7 @@ var suites = []struct {
 	{"answer", (*bench).answer},
 	{"inputs", (*bench).inputs},
 	{"generic", (*bench).generic},
+	{"features", (*bench).features},
 	{"startup", (*bench).startup},
 }
 

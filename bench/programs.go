@@ -55,12 +55,6 @@ func (j job) flags() []string {
 func words(parts ...any) []string { return strings.Fields(fmt.Sprintln(parts...)) }
 
 func run(name string, args ...string) []byte {
-	out, _ := runTimed(name, args...)
-	return out
-}
-
-// runTimed also returns the CPU time that the process used.
-func runTimed(name string, args ...string) ([]byte, time.Duration) {
 	cmd := exec.Command(name, args...)
 	cmd.Env = append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1", "OPENBLAS_NUM_THREADS=1")
 	cmd.Stderr = os.Stderr
@@ -68,7 +62,7 @@ func runTimed(name string, args ...string) ([]byte, time.Duration) {
 	if err != nil {
 		log.Fatalf("%s %s: %v", name, strings.Join(args, " "), err)
 	}
-	return out, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return out
 }
 
 func decode[T any](text []byte) (value T) {

@@ -1,14 +1,22 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
+	"runtime/metrics"
 	"strings"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mcsgd/mcsgd/bench/internal/harness"
+	"github.com/mcsgd/mcsgd/experiment"
 	"github.com/mcsgd/mcsgd/kernel"
-	"github.com/mcsgd/mcsgd/output"
+	"github.com/mcsgd/mcsgd/problem"
+	"github.com/mcsgd/mcsgd/study"
 )
 
 var (
@@ -97,18 +105,39 @@ func (b *bench) workers() {
 		m := b.medians(peer(b.cPoly).speed(one), peer(b.cPoly).speed(two), b.speed(one), b.speed(two))
 		fmt.Printf("| %d | %d | %.2f | %.2f |\n", one.dim, one.rates, m[1]/m[0], m[3]/m[2])
 	}
-	// On two cores, each second of serial work leaves one core idle for a second.
 	fmt.Println()
 	header("default run", "serial fraction", "blocks")
-	for _, spectrum := range []string{"geometric", "1,2"} {
-		began := time.Now()
-		_, cpu := runTimed(b.program(), append(words("--alpha-grid 0.28:0.32 --workers 2 --quiet --force --spectrum", spectrum), "--out", b.resultFile())...)
-		idle, blocks := 2*time.Since(began)-cpu, 0
-		for _, stage := range harness.Must(output.ReadResultFile(b.resultFile())).Plan.Stages {
-			blocks += stage.Blocks
-		}
-		fmt.Printf("| %s | %.2f%% | %d |\n", spectrum, 100*idle.Seconds()/cpu.Seconds(), blocks)
+	for _, p := range []*problem.Problem{harness.Must(problem.Geometric(1000, 0.82)), harness.Must(problem.FromEigenvalues([]float64{1, 2}))} {
+		blocks := 0
+		serial := b.medians(func() float64 {
+			request := study.Request{Problem: p, Out: filepath.Join(harness.Must(os.MkdirTemp(b.dir, "")), "run.arrow")}
+			request.Config = experiment.Config{Rates: floats.Span(make([]float64, 9), 0.28, 0.32), Seed: 1}
+			return serialFraction(func() {
+				blocks = 0
+				for _, stage := range harness.Must(study.Run(context.Background(), request)).Plan.Stages {
+					blocks += stage.Blocks
+				}
+			})
+		})
+		fmt.Printf("| %s | %.2f%% | %d |\n", p.Source, 100*serial[0], blocks)
 	}
+}
+
+// serialFraction runs work on two cores, where each second of serial work leaves one
+// idle for a second. It asks Go's scheduler, since the system's own clocks also count
+// the time that a virtual machine loses to its host.
+func serialFraction(work func()) float64 {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	read := func() (idle, total float64) {
+		runtime.GC() // which brings the metrics up to date
+		samples := []metrics.Sample{{Name: "/cpu/classes/idle:cpu-seconds"}, {Name: "/cpu/classes/total:cpu-seconds"}}
+		metrics.Read(samples)
+		return samples[0].Value.Float64(), samples[1].Value.Float64()
+	}
+	idleBefore, totalBefore := read()
+	work()
+	idle, total := read()
+	return (idle - idleBefore) / (total - totalBefore - (idle - idleBefore))
 }
 
 func (b *bench) estimator() {

@@ -4,7 +4,6 @@
 package main
 
 import (
-	"bufio"
 	_ "embed"
 	"errors"
 	"flag"
@@ -43,25 +42,8 @@ func (f file) String() string {
 }
 
 func (f file) write(path string) error {
-	out, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	w, rng := bufio.NewWriterSize(out, 1<<20), rand.New(rand.NewPCG(1, 1))
-	var line []byte
-	for i := range f.rows + 1 {
-		line = line[:0]
-		for j := range f.cols {
-			if i == 0 {
-				line = fmt.Appendf(line, "x%d,", j)
-			} else {
-				line = append(strconv.AppendFloat(line, 30*rng.NormFloat64(), 'f', f.decimals, 64), ',')
-			}
-		}
-		line[len(line)-1] = '\n'
-		_, _ = w.Write(line) // Flush reports any error
-	}
-	return errors.Join(w.Flush(), out.Close())
+	random := rand.New(rand.NewPCG(1, 1))
+	return harness.WriteCSV(path, f.rows, f.cols, f.decimals, func(int, int) float64 { return 30 * random.NormFloat64() })
 }
 
 // measure returns the median time of job, from a cold heap, and the megabytes
