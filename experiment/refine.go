@@ -48,7 +48,7 @@ func (r *rehearsal) round() (again bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	spread := small.Rates[len(small.Rates)-1]/small.Rates[1] - 1
+	spread := spreadOf(small)
 	if r.crossing = findCrossing(sample, small.Rates, r.problem); !r.crossing.Bracketed {
 		// Beside a kink the guess can be wild, and the crossing is known to be near.
 		centre := small.Rates[1]
@@ -62,6 +62,9 @@ func (r *rehearsal) round() (again bool, err error) {
 	}
 	return r.lengthen(spread)
 }
+
+// spreadOf is how far a probe's outer rates lie from its centre, as a fraction.
+func spreadOf(d linear.Design) float64 { return d.Rates[len(d.Rates)-1]/d.Rates[1] - 1 }
 
 // centre puts the probes around the last crossing.
 func (r *rehearsal) centre(spread float64) {
@@ -119,7 +122,7 @@ func (r *rehearsal) lengthen(spread float64) (again bool, err error) {
 	if !doubt && (!(bias > r.tolerance/2) || bias > 0.8*r.lastBias) || 2*d.Steps > longestProbe {
 		return false, nil
 	}
-	if d.Rates[len(d.Rates)-1]/d.Rates[1]-1 < spread/2 { // judge the window by the closer probes
+	if spreadOf(d) < spread/2 { // judge the window by the closer probes
 		return true, nil
 	}
 	longer, _, err := r.designProbe(r.crossing, 2*d.Steps)

@@ -3,12 +3,14 @@ package output
 import (
 	"bufio"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/mcsgd/mcsgd/usage"
 )
@@ -49,17 +51,14 @@ func CheckWritable(path string) error {
 
 // createDraft opens a new file in the folder of target, the file that path names.
 func createDraft(path string) (draft *os.File, target string, err error) {
-	target = path
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
-	}
+	target = linkTarget(path)
 	old, err := os.Stat(target)
 	exists := err == nil
 	if exists && !old.Mode().IsRegular() {
 		return nil, "", usage.Errorf("cannot write %s: it is a folder or a device; name a file", path)
 	}
 	if exists || errors.Is(err, fs.ErrNotExist) {
-		name := filepath.Join(filepath.Dir(target), ".mcsgd-"+rand.Text()+".tmp")
+		name := filepath.Join(filepath.Dir(target), draftPrefix(target)+rand.Text()+".tmp")
 		draft, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	}
 	if err != nil {
@@ -70,6 +69,29 @@ func createDraft(path string) (draft *os.File, target string, err error) {
 		_ = draft.Chmod(old.Mode().Perm()) // some file systems have no permissions
 	}
 	return draft, target, nil
+}
+
+func linkTarget(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// draftPrefix opens the names of a file's drafts. The file's own name could be too long for that.
+func draftPrefix(target string) string {
+	return fmt.Sprintf(".mcsgd-%.8x-", sha256.Sum256([]byte(filepath.Base(target))))
+}
+
+// removeDrafts removes what killed writers of a file have left.
+func removeDrafts(target string) {
+	dir, prefix := filepath.Dir(target), draftPrefix(target)
+	entries, _ := os.ReadDir(dir) // a draft that stays does no harm
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // discard removes a draft, unless it has been renamed.

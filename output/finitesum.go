@@ -113,7 +113,7 @@ func writeFiniteSum(w io.Writer, s *Summary) {
 		}
 		cells := []string{
 			fmt.Sprint(rate.Alpha), fmt.Sprintf("%.3g", rate.Alpha*f.L), cell("%+.4g", rate.Growth), cell("%.2g", rate.GrowthSE),
-			factor(float64(rate.Growth)), certified, fromLog(rate.LastLogSqError),
+			factor(float64(rate.Growth)), certified, digitsOfExp(float64(rate.LastLogSqError), 3),
 		}
 		if floor := rate.Floor; floor != nil && numeric.Finite(floor.Measured) {
 			cells = append(cells, cell("%.4g", floor.Measured)+" ± "+cell("%.1g", floor.SE))
@@ -143,15 +143,4 @@ func factor(growth float64) string {
 	}
 	decimals := min(2-math.Floor(math.Log10(math.Abs(growth))), 15)
 	return fmt.Sprintf("%.*f", int(decimals), math.Exp(growth))
-}
-
-// fromLog writes e^log, which may lie beyond float64.
-func fromLog(log Number) string {
-	if !numeric.Finite(log) {
-		return "-"
-	}
-	if math.Abs(float64(log)) < 700 {
-		return fmt.Sprintf("%.3g", math.Exp(float64(log)))
-	}
-	return fmt.Sprintf("1e%+.0f", log/math.Ln10)
 }

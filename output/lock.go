@@ -21,13 +21,13 @@ type Lock struct {
 	Enforced bool
 }
 
-// TakeLock locks the output file at path, or refuses at once.
+// TakeLock locks the output file at path, or refuses at once. It removes the drafts
+// of a holder that was killed.
 func TakeLock(path string) (*Lock, error) {
-	name := path
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		name = resolved
-	}
-	name = hiddenBeside(name, ".lock")
+	target := linkTarget(path)
+	name := hiddenBeside(target, ".lock")
+	_, err := os.Stat(name)
+	wasLeft := err == nil
 	for {
 		file := flock.New(name, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 		switch locked, err := file.TryLock(); {
@@ -41,6 +41,9 @@ func TakeLock(path string) (*Lock, error) {
 		// The last holder may have removed the file between its opening and its locking here.
 		held, err := file.Stat()
 		if named, namedErr := os.Stat(name); err != nil || namedErr == nil && os.SameFile(held, named) {
+			if wasLeft {
+				removeDrafts(target)
+			}
 			return &Lock{file, true}, nil
 		}
 		_ = file.Unlock()

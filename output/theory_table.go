@@ -159,9 +159,9 @@ func (p theoryPage) curves() {
 	for _, rate := range p.Rates {
 		cells := []string{withDigits(rate.Alpha, 10)}
 		for _, step := range steps {
-			cells = append(cells, sixDigitsOfExp(entryOrNaN(rate.Curve.LogSqError, step)))
+			cells = append(cells, digitsOfExp(entryOrNaN(rate.Curve.LogSqError, step), 6))
 		}
-		p.row(append(cells, sixDigitsOfExp(entryOrNaN(rate.Curve.LogLoss, last)))...)
+		p.row(append(cells, digitsOfExp(entryOrNaN(rate.Curve.LogLoss, last), 6))...)
 	}
 }
 
@@ -192,31 +192,4 @@ func (p theoryPage) matrix(m *mat.Dense) {
 		}
 		p.row(cells...)
 	}
-}
-
-func sixDigits(v float64) string { return withDigits(v, 6) }
-
-func withDigits(v float64, digits int) string {
-	switch {
-	case math.IsNaN(v):
-		return "-"
-	case math.IsInf(v, 1):
-		return "∞"
-	case math.IsInf(v, -1):
-		return "-∞"
-	}
-	return strconv.FormatFloat(v, 'g', digits, 64)
-}
-
-// sixDigitsOfExp writes e^log, even where float64 cannot hold it.
-func sixDigitsOfExp(log float64) string {
-	if !(math.Abs(log) > 700) || math.IsInf(log, 0) {
-		return sixDigits(math.Exp(log))
-	}
-	exponent := math.Floor(log / math.Ln10)
-	mantissa := math.Exp(log - exponent*math.Ln10)
-	if sixDigits(mantissa) == "10" {
-		mantissa, exponent = 1, exponent+1
-	}
-	return fmt.Sprintf("%se%+.0f", sixDigits(mantissa), exponent)
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack"
@@ -140,8 +142,8 @@ func decompose(f matrix, wantU bool) (singular, error) {
 		vectors = r
 		impl.Dorgbr(lapack.GeneratePT, r, r, r, a.data, r, tauP, work, len(work))
 	}
-	if !impl.Dbdsqr(blas.Upper, r, vectors, 0, 1, values, offDiagonal, a.data, r, nil, 1, ones, 1, work) {
-		return singular{}, errors.New("the eigenvalues of H did not converge")
+	if err := diagonalize(values, offDiagonal, ones, a.band(0, vectors)); err != nil {
+		return singular{}, err
 	}
 
 	// Signs of eigenvectors are free, and LAPACK's choice can turn on rounding.
@@ -159,6 +161,30 @@ func decompose(f matrix, wantU bool) (singular, error) {
 		clear(ones)
 	}
 	return singular{values, slices.Clone(ones), u}, nil
+}
+
+// diagonalize turns the diagonal of a bidiagonal matrix into its singular values, and
+// rotates left and the rows of right, which may be none, along with it. The rotations
+// treat each column alone, so each core repeats them on a stripe of the columns.
+func diagonalize(diagonal, offDiagonal, left []float64, right matrix) error {
+	const leastStripe = 64
+	n, columns := len(diagonal), right.rows
+	stripes := max(min(runtime.GOMAXPROCS(0), columns/leastStripe), 1)
+	var work errgroup.Group
+	for stripe := range stripes {
+		d, e, c := diagonal, offDiagonal, left
+		if stripe < stripes-1 { // the last, begun once the others have their copies, works in place
+			d, e, c = slices.Clone(d), slices.Clone(e), slices.Clone(c)
+		}
+		first, end := stripe*columns/stripes, (stripe+1)*columns/stripes
+		work.Go(func() error {
+			if !(gonum.Implementation{}).Dbdsqr(blas.Upper, n, end-first, 0, 1, d, e, right.data[first:], n, nil, 1, c, 1, make([]float64, 4*n)) {
+				return errors.New("the eigenvalues of H did not converge")
+			}
+			return nil
+		})
+	}
+	return work.Wait()
 }
 
 func longestRowsFirst(f matrix) matrix {

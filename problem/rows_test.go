@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -251,5 +253,15 @@ func BenchmarkFromRows(b *testing.B) {
 		if _, err := FromRows(x.data, x.cols); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestEigenbasisIsTheSameOnAnyCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	x := randomMatrix(rand.New(rand.NewPCG(8, 9)), 220, 200)
+	want := must(t)(FromRows(x.data, x.cols))
+	runtime.GOMAXPROCS(3)
+	if got := must(t)(FromRows(x.data, x.cols)); !reflect.DeepEqual(got, want) {
+		t.Error("three cores give other bits than one")
 	}
 }

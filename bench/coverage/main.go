@@ -16,7 +16,6 @@ import (
 	"math"
 	"regexp"
 	"runtime"
-	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
@@ -79,8 +78,8 @@ func count(c testCase, p *problem.Problem, seeds int, verbose bool) {
 	if c.tolerance > 0 {
 		tolerance = fmt.Sprint(100*c.tolerance, "%")
 	}
-	if slices.Sort(widths); len(widths) > 0 {
-		width = widths[len(widths)/2]
+	if len(widths) > 0 {
+		width = harness.Median(widths)
 	}
 	fmt.Printf("| %s | %s | %d of %d | %d | %.3f%% | %+.4f%% | %d | %.2f |\n", c.name, tolerance, len(widths), seeds, covered,
 		100*width, 100*stat.Mean(errors, nil), wrong, time.Since(began).Seconds()/float64(seeds))
