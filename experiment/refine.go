@@ -56,11 +56,45 @@ func (r *rehearsal) round() (again bool, err error) {
 		r.centre(min(2*spread, 0.2))
 		return true, nil
 	}
-	r.variance = r.crossing.SteadySE * r.crossing.SteadySE * float64(sample.Trials()) * float64(small.Steps)
+	r.noteVariance(sample, r.crossing.SteadySE)
 	if r.straighten(spread, small) || r.steady(small.Population) {
 		return true, nil
 	}
 	return r.lengthen(spread)
+}
+
+func (r *rehearsal) noteVariance(sample measure.Sample, se float64) {
+	r.variance = se * se * float64(sample.Trials()) * float64(r.design.Steps)
+}
+
+// trialsNeeded is how many trials would just reach the tolerance. The interval is two
+// standard errors wide, plus a bias that is measured with noise of its own.
+func (r *rehearsal) trialsNeeded() float64 {
+	c := r.crossing
+	bias := max(leak(r.problem, c.Value, r.design.Steps), r.clearBias())
+	se := max(r.tolerance-bias, r.tolerance/2) * c.Value / (2 + 1.5*c.BiasSE/c.SE)
+	return r.variance / (se * se * float64(r.design.Steps))
+}
+
+// confirm runs the settled probe itself, where a small part of the work that it needs
+// buys many blocks. The short rounds can misjudge that work by a factor of two.
+func (r *rehearsal) confirm() (confirmed bool, err error) {
+	const share, budget, fewestBlocks, mostBlocks = 0.1, 2.0, 64, 512
+	trials := min(share*r.trialsNeeded(), budget/trialCost(r.problem, r.design))
+	blocks := min(trials/float64(r.design.Population), mostBlocks)
+	if !(blocks >= fewestBlocks) {
+		return false, nil
+	}
+	sample, err := r.run(r.design, roundedUp(blocks))
+	if err != nil {
+		return false, err
+	}
+	c := findCrossing(sample, r.design.Rates, r.problem)
+	if c.Bracketed {
+		r.crossing = c
+		r.noteVariance(sample, max(c.SE, c.SteadySE))
+	}
+	return c.Bracketed, nil
 }
 
 // spreadOf is how far a probe's outer rates lie from its centre, as a fraction.

@@ -66,15 +66,20 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 		return nil
 	}
 
-	// The interval is two standard errors wide, plus a bias that is measured with noise of its own.
-	bias := max(leak(p.problem, crossing.Value, design.Steps), rehearsed.clearBias())
-	se := max(tolerance-bias, tolerance/2) * crossing.Value / (2 + 1.5*crossing.BiasSE/crossing.SE)
-	trials := rehearsed.variance / (se * se * float64(design.Steps))
+	margin := 1.5 // for the pilot's own error
+	if p.Tolerance > 0 {
+		if confirmed, err := rehearsed.confirm(); err != nil {
+			return err
+		} else if confirmed {
+			margin = 1.25
+		}
+	}
+	trials := rehearsed.trialsNeeded()
 	cost, quarter := trialCost(p.problem, design), allowed/4/float64(design.Steps)
-	generous := min(3*trials, cheap/cost) // allows for the pilot's own error, where that is cheap
+	generous := min(3*trials, cheap/cost) // a wider margin, where that is cheap
 	switch {
 	case p.Tolerance > 0:
-		trials = max(1.5*trials, generous, quarter)
+		trials = max(margin*trials, generous, quarter)
 	case p.Trials > 0:
 		trials = quarter
 	default:

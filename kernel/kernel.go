@@ -56,8 +56,10 @@ const (
 	GramEntries = TileRows * (TileRows + 1) / 2
 	// SmallDim is the largest dimension whose steps need no products but lengths.
 	SmallDim = 4
-	// CullTrials divides the number of weights that Cull takes, which is at most MaxCull.
-	CullTrials, MaxCull = 8, 1 << 16
+	// CullTrials divides the number of weights that Cull takes.
+	CullTrials = 8
+	// MaxCull bounds that number.
+	MaxCull = 1 << 16
 )
 
 // Set is one implementation of every kernel. The function of the same name in

@@ -36,9 +36,13 @@ func TestFilesOfFormat1Open(t *testing.T) {
 	runJSON[batchSummary](t, dir, "merge", "--out", "merged.arrow", "shard-1.arrow", "shard-0.arrow")
 	for file, partial := range map[string]bool{"result.arrow": false, "merged.arrow": false, "shard-0.arrow": true, "journal.arrows": true} {
 		got := runJSON[batchSummary](t, dir, "report", file)
-		if got.Partial != partial || partial == (got.Run.Trials == storedTrials) || got.Run.Seconds != nil ||
-			math.Abs(*got.Rates[0].Growth / *got.Rates[0].GrowthTheory - 1) > 0.05 {
+		if got.Partial != partial || partial == (got.Run.Trials == storedTrials) || got.Run.Seconds != nil || len(got.Rates) != 2 {
 			t.Errorf("%s: %+v", file, got)
+		}
+		for _, rate := range got.Rates {
+			if math.Abs(*rate.Growth / *rate.GrowthTheory - 1) > 0.05 {
+				t.Errorf("%s: the growth is %g, want %g", file, *rate.Growth, *rate.GrowthTheory)
+			}
 		}
 		table := run(t, dir, "report", file, "--check")
 		if strings.HasPrefix(table.stdout, "PARTIAL") != partial || partial && (table.status != 4 || strings.Contains(table.stdout, "--trials")) {

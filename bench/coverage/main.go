@@ -18,6 +18,7 @@ import (
 	"runtime"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mcsgd/mcsgd/bench/internal/harness"
@@ -36,8 +37,8 @@ func main() {
 	verbose := flag.Bool("v", false, "print each run")
 	flag.Parse()
 	wanted := harness.Must(regexp.Compile(*only))
-	fmt.Println("| problem | tolerance | intervals | cover α_a | median half-width | mean error | wrong verdicts | seconds a run |")
-	fmt.Println("|---|---|---|---|---|---|---|---|")
+	fmt.Println("| problem | tolerance | intervals | cover α_a | median half-width | over the tolerance | mean error | wrong verdicts | seconds a run |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|")
 	for _, c := range cases {
 		if !wanted.MatchString(c.name) {
 			continue
@@ -74,15 +75,16 @@ func count(c testCase, p *problem.Problem, seeds int, verbose bool) {
 			}
 		}
 	}
-	tolerance, width := "default", math.NaN()
+	tolerance, over, width := "default", "", math.NaN()
 	if c.tolerance > 0 {
 		tolerance = fmt.Sprint(100*c.tolerance, "%")
+		over = fmt.Sprint(floats.Count(func(width float64) bool { return width > c.tolerance }, widths))
 	}
 	if len(widths) > 0 {
 		width = harness.Median(widths)
 	}
-	fmt.Printf("| %s | %s | %d of %d | %d | %.3f%% | %+.4f%% | %d | %.2f |\n", c.name, tolerance, len(widths), seeds, covered,
-		100*width, 100*stat.Mean(errors, nil), wrong, time.Since(began).Seconds()/float64(seeds))
+	fmt.Printf("| %s | %s | %d of %d | %d | %.3f%% | %s | %+.4f%% | %d | %.2f |\n", c.name, tolerance, len(widths), seeds, covered,
+		100*width, over, 100*stat.Mean(errors, nil), wrong, time.Since(began).Seconds()/float64(seeds))
 }
 
 func run(p *problem.Problem, config experiment.Config) (*experiment.Plan, *experiment.Result) {
