@@ -77,7 +77,7 @@ func placeRank(values []float64, rank int) {
 		pivot := values[rank]
 		below := moveBelow(values, pivot)
 		if below == 0 { // so that equal values leave too
-			if below = moveBelow(values, math.Nextafter(pivot, math.Inf(1))); rank < below {
+			if below = moveBelow(values, math.Nextafter(pivot, math.Inf(1))); rank < below || below == 0 {
 				return
 			}
 		}
