@@ -18,6 +18,7 @@ const (
 
 // backlog holds finished groups, which no longer change, on their way to the journal.
 type backlog struct {
+	// save is called from several goroutines at once.
 	save func(*runner.Group) error
 
 	lock    sync.Mutex

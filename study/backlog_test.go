@@ -13,8 +13,9 @@ import (
 func TestLargeGroupsWaitButAreNeverLost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var saved []int
+		saves := make(chan int, 5)
 		b := &backlog{save: func(g *runner.Group) error {
-			saved = append(saved, g.Index)
+			saves <- g.Index
 			return nil
 		}}
 		add := func(index, bytes int) {
@@ -25,7 +26,10 @@ func TestLargeGroupsWaitButAreNeverLost(t *testing.T) {
 		}
 		require := func(want ...int) {
 			t.Helper()
-			if synctest.Wait(); !slices.Equal(saved, want) {
+			for synctest.Wait(); len(saves) > 0; {
+				saved = append(saved, <-saves)
+			}
+			if !slices.Equal(saved, want) {
 				t.Fatalf("saved %v, want %v", saved, want)
 			}
 		}
