@@ -181,7 +181,7 @@ func (a *across[T]) measure(rate, first, trials int, last bool) {
 	}
 	if !a.weighs() && a.noise == 0 {
 		k.Squares(values[:a.lanes], errors, trials/a.lanes*a.dim)
-		a.level[rate] += sum(values[:a.lanes])
+		a.level[rate] += sumLanes(values)
 		return
 	}
 	weights := a.weights[rate][first : first+trials]
@@ -226,7 +226,7 @@ func (a *across[T]) collect(steps int) {
 		alpha, after := float64(rounded), a.level[rate]
 		for step := steps - 1; step >= 0; step-- {
 			sums := a.sumsOf(rate, step)
-			change, residuals := sum(sums[:a.lanes]), sum(sums[a.lanes:2*a.lanes])
+			change, residuals := sumLanes(sums), sumLanes(sums[a.lanes:])
 			switch {
 			case a.inPlane:
 				level, loss := change+residuals, a.spectrum[0]*change+a.spectrum[1]*residuals

@@ -114,7 +114,7 @@ func (a *along[T]) formOf(v, weights []T) (total float64) {
 		} else {
 			a.kernels.Forms(a.laneSums, v[at:], weights[at:], vectors)
 		}
-		total += sum(a.laneSums)
+		total += sumLanes(a.laneSums)
 	}
 	return total
 }

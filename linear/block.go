@@ -231,7 +231,10 @@ func (b *block[T]) resample(rate int) {
 
 // variation is the squared coefficient of variation of the weights.
 func variation[T kernel.Real](weights []T) float64 {
-	mean, variation := sum(weights)/float64(len(weights)), 0.0
+	var mean, variation float64
+	for _, weight := range weights {
+		mean += float64(weight) / float64(len(weights))
+	}
 	if mean == 0 {
 		return 0
 	}

@@ -224,9 +224,11 @@ func fill[T any](values []T, value T) {
 	}
 }
 
-func sum[T kernel.Real](values []T) (total float64) {
-	for _, value := range values {
-		total += float64(value)
+// sumLanes adds up one vector as a tree, whose additions overlap.
+func sumLanes[T kernel.Real](v []T) (total float64) {
+	for at := 0; at < kernel.Width[T](); at += 4 {
+		q := (*[4]T)(v[at:])
+		total += float64(q[0]) + float64(q[1]) + (float64(q[2]) + float64(q[3]))
 	}
 	return total
 }

@@ -108,9 +108,9 @@ func isBetter(summed, level sums, summedVariance, levelVariance float64) bool {
 // column reads one rate of every group, record after record. It fetches a stretch
 // of records from each group in turn, as hopping among the groups misses the caches.
 type column struct {
-	groups []*tally.Tally
-	rate   int
-	cells  []cell // at (record mod fetchRecords)·groups + group
+	groups        []*tally.Tally
+	rate, stretch int
+	cells         []cell // at group·stretch + record mod stretch
 }
 
 type cell struct {
@@ -118,32 +118,38 @@ type cell struct {
 	exponent int
 }
 
-const fetchRecords = 32
-
 func (s Sample) newColumn(rate int) column {
-	return column{s.Groups, rate, make([]cell, min(fetchRecords, s.Groups[0].Records)*len(s.Groups))}
+	stretch := min(max(4096/len(s.Groups), 16)|1, s.Groups[0].Records) // odd, to keep the groups out of each other's cache sets
+	return column{s.Groups, rate, stretch, make([]cell, stretch*len(s.Groups))}
 }
 
 // gather reads the next record, under the groups' largest exponent.
 func (c column) gather(record int, channels *[tally.MeanChannels]sums) {
-	if record%fetchRecords == 0 {
+	if record%c.stretch == 0 {
 		for g, group := range c.groups {
-			for i := range min(fetchRecords, group.Records-record) {
+			cells := c.cells[g*c.stretch:][:min(c.stretch, group.Records-record)]
+			for i := range cells {
 				values, exponent := group.At(record+i, c.rate)
-				c.cells[i*len(c.groups)+g] = cell{[tally.MeanChannels]float64(values), exponent}
+				cell := &cells[i]
+				cell.values[0], cell.values[1], cell.values[2], cell.exponent = values[0], values[1], values[2], exponent
 			}
 		}
 	}
-	cells, top := c.cells[record%fetchRecords*len(c.groups):][:len(c.groups)], tally.Empty
-	for g := range cells {
-		top = max(top, cells[g].exponent)
+	cells, top := c.cells[record%c.stretch:], tally.Empty
+	for g := range c.groups {
+		top = max(top, cells[g*c.stretch].exponent)
 	}
-	for channel := range channels {
-		total, groups := 0.0, channels[channel].groups[:len(cells)]
-		for g := range cells {
-			groups[g] = cells[g].values[channel] * tally.Shrink(cells[g].exponent-top)
-			total += groups[g]
+	var totals [tally.MeanChannels]float64
+	for g := range c.groups {
+		cell := &cells[g*c.stretch]
+		shrink := tally.Shrink(cell.exponent - top)
+		for channel := range totals {
+			value := cell.values[channel] * shrink
+			channels[channel].groups[g] = value
+			totals[channel] += value
 		}
+	}
+	for channel, total := range totals {
 		channels[channel].total, channels[channel].exponent = total, top
 	}
 }
