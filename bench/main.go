@@ -29,6 +29,7 @@ var suites = []struct {
 	run  func(*bench)
 }{
 	{"peers", (*bench).peers},
+	{"avx2", (*bench).avx2},
 	{"cliffs", (*bench).cliffs},
 	{"workers", (*bench).workers},
 	{"estimator", (*bench).estimator},

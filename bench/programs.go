@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -106,14 +107,16 @@ func (p peer) speed(j job) func() float64 {
 	return func() float64 { return p(j).UpdatesPerSecond / 1e9 }
 }
 
-// cPoly is the C peer, compiled for the job's shape and this CPU.
-func (b *bench) cPoly(j job) peerResult {
-	binary := filepath.Join(b.dir, fmt.Sprintf("c-%d-%d-%s", j.dim, j.rates, j.precision))
-	if _, err := os.Stat(binary); err != nil {
-		run("gcc", append(words("-O3 -march=native -ffast-math -fopenmp bench/peers/sgd.c -lm", "-D"+strings.ToUpper(j.precision),
-			fmt.Sprintf("-DDIM=%d -DRATES=%d", j.dim, j.rates)), "-o", binary)...)
+// cPoly is the C peer, compiled for each job's shape and this CPU, and with any further options.
+func (b *bench) cPoly(options ...string) peer {
+	return func(j job) peerResult {
+		binary := filepath.Join(b.dir, fmt.Sprintf("c-%d-%d-%s%s", j.dim, j.rates, j.precision, strings.Join(options, "")))
+		if _, err := os.Stat(binary); err != nil {
+			run("gcc", slices.Concat(words("-O3 -march=native -ffast-math -fopenmp bench/peers/sgd.c -lm", "-D"+strings.ToUpper(j.precision),
+				fmt.Sprintf("-DDIM=%d -DRATES=%d", j.dim, j.rates)), options, []string{"-o", binary})...)
+		}
+		return decode[peerResult](run(binary, words(j.trials, j.steps, j.threads, 1)...))
 	}
-	return decode[peerResult](run(binary, words(j.trials, j.steps, j.threads, 1)...))
 }
 
 func numPy(j job) peerResult {

@@ -44,10 +44,10 @@ func (b *bench) lasting(p peer, j job) job {
 }
 
 // fmaLimit is the G updates/s, at two FMAs each, of a kernel that does nothing else.
-func fmaLimit[T kernel.Real]() (best float64) {
+func fmaLimit[T kernel.Real](name kernel.Name) (best float64) {
 	const rates, calls = 3, 2000
 	n := 128 * kernel.Width[T]()
-	k, x := kernel.New[T](harness.Must(kernel.Resolve(kernel.Auto))), kernel.Aligned[T](n)
+	k, x := kernel.New[T](harness.Must(kernel.Resolve(name))), kernel.Aligned[T](n)
 	out, errors, rows := make([][kernel.TileRows]float64, rates), make([]int, rates), new([kernel.TileRows]int)
 	for range 2000 {
 		began := time.Now()
@@ -59,9 +59,11 @@ func fmaLimit[T kernel.Real]() (best float64) {
 	return best
 }
 
-func (b *bench) against(p peer, name string, jobs []job, flags ...string) {
-	limits := map[string]float64{"f64": fmaLimit[float64](), "f32": fmaLimit[float32]()}
-	fmt.Printf("G updates/s on one core. The FMA limit is %.1f in f64 and %.1f in f32.\n\n", limits["f64"], limits["f32"])
+func (b *bench) against(p peer, name string, jobs []job, kernels kernel.Name) {
+	flags := words("--kernel", kernels)
+	limits := map[string]float64{"f64": fmaLimit[float64](kernels), "f32": fmaLimit[float32](kernels)}
+	fmt.Printf("G updates/s on one core, on %s. Its FMA limit is %.1f in f64 and %.1f in f32.\n\n",
+		harness.Must(kernel.Resolve(kernels)), limits["f64"], limits["f32"])
 	header("d", "rates", "steps", "precision", name, "mcsgd", "ratio", "of the FMA limit", "gap of the means (s.e.)")
 	for _, precision := range precisions {
 		for _, j := range jobs {
@@ -75,15 +77,18 @@ func (b *bench) against(p peer, name string, jobs []job, flags ...string) {
 	}
 }
 
-func (b *bench) peers()   { b.against(b.cPoly, "c-poly", tunedShapes) }
-func (b *bench) generic() { b.against(numPy, "NumPy", tunedShapes, "--kernel", "generic") }
+func (b *bench) peers()   { b.against(b.cPoly(), "c-poly", tunedShapes, kernel.Auto) }
+func (b *bench) generic() { b.against(numPy, "NumPy", tunedShapes, kernel.Generic) }
+
+// avx2 keeps both programs off AVX-512, as most laptops do.
+func (b *bench) avx2() { b.against(b.cPoly("-mno-avx512f"), "c-poly", tunedShapes, kernel.AVX2) }
 
 func (b *bench) cliffs() {
-	b.against(b.cPoly, "c-poly", otherShapes)
+	b.against(b.cPoly(), "c-poly", otherShapes, kernel.Auto)
 	fmt.Println()
 	header("precision", "flat", "geometric", "ratio")
 	for _, precision := range precisions {
-		j := job{dim: 1000, rates: 9, steps: 200, precision: precision, threads: 1}.sized(b.seconds * 4e9)
+		j := job{dim: 1000, rates: 9, steps: 200, precision: precision, threads: 1}.sized(b.seconds * 8e9)
 		speed := func(flags string) func() float64 {
 			return func() float64 {
 				summary, seconds := b.mcsgd(words("--estimator plain --workers 1 --trials", j.trials, "--precision", precision, flags)...)
@@ -98,11 +103,11 @@ func (b *bench) cliffs() {
 func (b *bench) workers() {
 	header("d", "rates", "gain of c-poly from a second core", "gain of mcsgd")
 	for _, one := range shapes(2, 9, 200, 1000, 9, 200) {
-		one = b.lasting(b.cPoly, one)
+		one = b.lasting(b.cPoly(), one)
 		one.trials *= 4
 		two := one
 		two.threads = 2
-		m := b.medians(peer(b.cPoly).speed(one), peer(b.cPoly).speed(two), b.speed(one), b.speed(two))
+		m := b.medians(b.cPoly().speed(one), b.cPoly().speed(two), b.speed(one), b.speed(two))
 		fmt.Printf("| %d | %d | %.2f | %.2f |\n", one.dim, one.rates, m[1]/m[0], m[3]/m[2])
 	}
 	fmt.Println()
@@ -153,7 +158,7 @@ func (b *bench) estimator() {
 		m := b.medians(seconds("plain"), seconds("population"))
 		fmt.Printf("| %s | %.2f | %.2f | %.2f |\n", name, m[0], m[1], m[1]/m[0])
 	}
-	updates := b.seconds * 4e9 * float64(runtime.GOMAXPROCS(0))
+	updates := b.seconds * 8e9 * float64(runtime.GOMAXPROCS(0))
 	for _, j := range shapes(2, 9, 200, 100, 9, 200, 1000, 9, 200, 10000, 9, 200) {
 		j.threads = runtime.GOMAXPROCS(0)
 		compare(fmt.Sprintf("the peers', d = %d", j.dim), j.sized(updates).flags())
@@ -166,7 +171,7 @@ func (b *bench) estimator() {
 
 func (b *bench) answer() {
 	j := job{dim: 1000, rates: 9, steps: 200, precision: "f64", threads: runtime.GOMAXPROCS(0)}
-	fmt.Printf("c-poly needs %.1f s for 10^11 updates on these cores.\n\n", 100/b.medians(peer(b.cPoly).speed(j.sized(b.seconds * 5e9)))[0])
+	fmt.Printf("c-poly needs %.1f s for 10^11 updates on these cores.\n\n", 100/b.medians(b.cPoly().speed(j.sized(b.seconds * 5e9)))[0])
 	header("spectrum", "flags", "seconds", "half-width", "error")
 	for _, flags := range [][2]string{{"geometric", ""}, {"geometric", "--tolerance 0.05%"}, {"1,2", ""}, {"1,2", "--tolerance 0.02%"}} {
 		summary, seconds := b.mcsgd(words("--alpha-grid 0.28:0.32 --spectrum", flags[0], flags[1])...)

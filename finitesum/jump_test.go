@@ -289,7 +289,7 @@ func TestMeanEqualsTheSecondMomentRecursion(t *testing.T) {
 			t.Run(fmt.Sprint(algorithm, run), func(t *testing.T) {
 				alpha := run.factor * algorithm.Method.UsualStep(o)
 				if algorithm.Method == GD { // the recursion rounds at 1e-16, which GD soon reaches
-					run.steps = 12
+					alpha, run.steps = alpha/2, 12
 				}
 				got := simulate(t, Spec{Objective: o, Algorithm: algorithm, Rates: []float64{alpha}, Steps: run.steps, Stride: stride, Population: 512, Interval: run.interval}, blocks)
 				sqErrors, losses := exactMeans(o, algorithm, alpha, run.steps)

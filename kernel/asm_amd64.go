@@ -5,22 +5,13 @@
 package kernel
 
 //go:noescape
-func gaussians32(bits *[11][4]uint64, dst []float32, scale []float32, rows int, stride int)
-
-//go:noescape
-func portableGaussians32(bits *[11][4]uint64, dst []float32, scale []float32, rows int, stride int)
-
-//go:noescape
-func tilt32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
+func portableGaussians32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
 func squares32(out []float32, v []float32, dim int)
 
 //go:noescape
 func forms32(out []float32, v []float32, weights []float32, dim int)
-
-//go:noescape
-func normalize32(v []float32, forms []float32, dim int)
 
 //go:noescape
 func weigh32(out []float32, values []float32, weights []float32) float64
@@ -33,6 +24,18 @@ func cull32(dead []uint32, parents []uint32, scratch []uint32, weights []float32
 
 //go:noescape
 func replace32(v []float32, dead []uint32, parents []uint32, dim int)
+
+//go:noescape
+func apply32(eta []float32, gradient []float32, alpha float32) float64
+
+//go:noescape
+func gaussians32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
+
+//go:noescape
+func tilt32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
+
+//go:noescape
+func normalize32(v []float32, forms []float32, dim int)
 
 //go:noescape
 func steps32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
@@ -62,25 +65,49 @@ func gram32(out *[10]float64, x []float32, rows *[4]int, n int)
 func update32(gains [][4]float32, eta []float32, errors []int, x []float32, rows *[4]int, n int)
 
 //go:noescape
-func apply32(eta []float32, gradient []float32, alpha float32) float64
+func gaussiansWide32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
-func gaussians64(bits *[11][4]uint64, dst []float64, scale []float64, rows int, stride int)
+func tiltWide32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
 
 //go:noescape
-func portableGaussians64(bits *[11][4]uint64, dst []float64, scale []float64, rows int, stride int)
+func normalizeWide32(v []float32, forms []float32, dim int)
 
 //go:noescape
-func tilt64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)
+func stepsWide32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+
+//go:noescape
+func weightedStepsWide32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+
+//go:noescape
+func planeStepsWide32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+
+//go:noescape
+func productsWide32(out []float32, x []float32, dim int, packs int)
+
+//go:noescape
+func batchStepWide32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+
+//go:noescape
+func batchRowsWide32(eta []float32, stride int, alphas []float32, shares []float32, exposures []float32, x []float32, products []float32, omega []float32, sums []float32, gradient []float32, dim int, width int, packs int, rows int)
+
+//go:noescape
+func dotsWide32(out [][4]float64, eta []float32, errors []int, x []float32, rows *[4]int, n int)
+
+//go:noescape
+func gramWide32(out *[10]float64, x []float32, rows *[4]int, n int)
+
+//go:noescape
+func updateWide32(gains [][4]float32, eta []float32, errors []int, x []float32, rows *[4]int, n int)
+
+//go:noescape
+func portableGaussians64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
 func squares64(out []float64, v []float64, dim int)
 
 //go:noescape
 func forms64(out []float64, v []float64, weights []float64, dim int)
-
-//go:noescape
-func normalize64(v []float64, forms []float64, dim int)
 
 //go:noescape
 func weigh64(out []float64, values []float64, weights []float64) float64
@@ -93,6 +120,18 @@ func cull64(dead []uint32, parents []uint32, scratch []uint32, weights []float64
 
 //go:noescape
 func replace64(v []float64, dead []uint32, parents []uint32, dim int)
+
+//go:noescape
+func apply64(eta []float64, gradient []float64, alpha float64) float64
+
+//go:noescape
+func gaussians64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
+
+//go:noescape
+func tilt64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)
+
+//go:noescape
+func normalize64(v []float64, forms []float64, dim int)
 
 //go:noescape
 func steps64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
@@ -122,10 +161,43 @@ func gram64(out *[10]float64, x []float64, rows *[4]int, n int)
 func update64(gains [][4]float64, eta []float64, errors []int, x []float64, rows *[4]int, n int)
 
 //go:noescape
-func apply64(eta []float64, gradient []float64, alpha float64) float64
+func gaussiansWide64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
-func pick64(bits *[11][4]uint64, offsets []int, rests []uint64, n int, stride int)
+func tiltWide64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)
+
+//go:noescape
+func normalizeWide64(v []float64, forms []float64, dim int)
+
+//go:noescape
+func stepsWide64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+
+//go:noescape
+func weightedStepsWide64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+
+//go:noescape
+func planeStepsWide64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+
+//go:noescape
+func productsWide64(out []float64, x []float64, dim int, packs int)
+
+//go:noescape
+func batchStepWide64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+
+//go:noescape
+func batchRowsWide64(eta []float64, stride int, alphas []float64, shares []float64, exposures []float64, x []float64, products []float64, omega []float64, sums []float64, gradient []float64, dim int, width int, packs int, rows int)
+
+//go:noescape
+func dotsWide64(out [][4]float64, eta []float64, errors []int, x []float64, rows *[4]int, n int)
+
+//go:noescape
+func gramWide64(out *[10]float64, x []float64, rows *[4]int, n int)
+
+//go:noescape
+func updateWide64(gains [][4]float64, eta []float64, errors []int, x []float64, rows *[4]int, n int)
+
+//go:noescape
+func pick64(bits *[11][8]uint64, offsets []int, rests []uint64, n int, stride int)
 
 //go:noescape
 func product64(c []float64, cRow int, a []float64, aRow int, aStep int, b []float64, depth int)

@@ -6,11 +6,9 @@ import (
 )
 
 func BenchmarkKernels(b *testing.B) {
-	for _, name := range []Name{AVX2, Generic} {
-		if _, err := Resolve(name); err == nil {
-			b.Run(fmt.Sprintf("kernel=%s/precision=f64", name), func(b *testing.B) { benchmarkSet(b, New[float64](name)) })
-			b.Run(fmt.Sprintf("kernel=%s/precision=f32", name), func(b *testing.B) { benchmarkSet(b, New[float32](name)) })
-		}
+	for _, name := range Available() {
+		b.Run(fmt.Sprintf("kernel=%s/precision=f64", name), func(b *testing.B) { benchmarkSet(b, New[float64](name)) })
+		b.Run(fmt.Sprintf("kernel=%s/precision=f32", name), func(b *testing.B) { benchmarkSet(b, New[float32](name)) })
 	}
 }
 
@@ -33,7 +31,7 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 	}
 	const rates = 9
 	w := Width[T]()
-	n := 64 * w
+	n := 112 * w
 	bits, ones, x, out := seeded(1), filled(n, 1), filled(TileRows*n, 0.5), filled(n, 0)
 	run("Gaussians", 4*n, func() { k.Gaussians(bits, x, ones, 4, n) })
 	run("PortableGaussians", 4*n, func() { k.PortableGaussians(bits, x, ones, 4, n) })
@@ -62,12 +60,12 @@ func benchmarkSet[T Real](b *testing.B, k *Set[T]) {
 	run("Apply", n, func() { k.Apply(eta[:n], out, 0) })
 
 	alphas, perTrial, sums := filled(rates, 0), filled(GramEntries*n, 1), filled(rates*TileRows*2*w, 0)
-	exposures, gradient := filled(rates*n, 0), filled(TileRates*(n+w), 0)
+	exposures, gradient := filled(rates*n, 0), filled(GradientSize[T](n/w), 0)
 	run("PlaneSteps", rates*TileRows*n, func() {
 		k.PlaneSteps(eta, n+2*w, alphas, nil, nil, x, nil, nil, sums, nil, 2, 2, n/w/2, TileRows)
 	})
-	for _, dim := range []int{2, 3, 5, 16, 64} {
-		packs := n / w / dim
+	for _, dim := range []int{2, 3, 4, 5, 7, 8, 9, 16, 64} {
+		packs := max(n/w/dim&^1, 1)
 		run(fmt.Sprint("Products/dim=", dim), TileRows*packs*w*dim, func() { k.Products(perTrial, x, dim, packs) })
 		for i, name := range []string{"Steps", "WeightedSteps", "BatchStep"} {
 			call := []StepsFunc[T]{k.Steps, k.WeightedSteps, k.BatchStep}[i]

@@ -2,6 +2,6 @@
 
 package kernel
 
-const hasAVX2 = false
+const hasAVX2, hasAVX512 = false, false
 
-func assembly[T Real]() *Set[T] { return nil }
+func assembly[T Real](Name) *Set[T] { return nil }

@@ -7,19 +7,23 @@ import (
 	"unsafe"
 )
 
-// Bits is the state of a stream of Gaussians. Vectors 0 to 3 are the words a, b, c
-// and the counter of four SFC64 generators (Doty-Humphrey), one in each lane. The
-// rest is work in progress: the rough logs that will become radii, the next unit's
-// angles, its sixteen radii as float32, and scratch space.
-type Bits = [11][4]uint64
+// Bits is the state of a stream of Gaussians. Lines 0 to 3 are the words a, b, c
+// and the counter of an SFC64 generator (Doty-Humphrey) in each lane. The rest is
+// work in progress: the rough logs that will become radii, the next unit's angles,
+// its radii as float32, and scratch space.
+type Bits = [11][Generators]uint64
 
 const logsAt, anglesAt, radiiAt = 4, 6, 7
 
-// Unit is the number of Gaussian variates that three outputs make.
-const Unit = 32
+const (
+	// Generators is the number of lanes of Bits.
+	Generators = 8
+	// Unit is the number of Gaussian variates that three outputs of each make.
+	Unit = 8 * Generators
+)
 
 // SeedBits sets the words of the generators.
-func SeedBits(b *Bits, words [4][4]uint64) {
+func SeedBits(b *Bits, words [4][Generators]uint64) {
 	copy(b[:], words[:])
 	prepareUnit(b)
 	prepareUnit(b)
@@ -33,7 +37,8 @@ func sfc64(a, b, c, counter uint64) (out, nextA, nextB, nextC uint64) {
 
 // pick draws a number below n for each offset, uniformly to within n/2⁶⁴, and multiplies
 // it by stride. Unless rests is empty, it gets 64 bits that are all but independent of
-// that number. The offsets come in fours, and n and stride are below 2³².
+// that number. The offsets come in fours, from the first four generators, and n and
+// stride are below 2³².
 func pick(state *Bits, offsets []int, rests []uint64, n, stride int) {
 	for lane := range 4 {
 		a, b, c, counter := state[0][lane], state[1][lane], state[2][lane], state[3][lane]
@@ -64,20 +69,20 @@ func prepareUnit(b *Bits) {
 	for i, g := range &fractions {
 		radii[i] = float32(math.Sqrt(float64(then(then(radii[i], g, log0), g, linear(logs[i])))))
 	}
-	for lane := range 4 {
+	for lane := range Generators {
 		counter := b[3][lane]
 		angles, x, y, z := sfc64(b[0][lane], b[1][lane], b[2][lane], counter)
 		low, x, y, z := sfc64(x, y, z, counter+1)
 		high, x, y, z := sfc64(x, y, z, counter+2)
 		b[0][lane], b[1][lane], b[2][lane], b[3][lane], b[anglesAt][lane] = x, y, z, counter+3, angles
 		logs[2*lane], logs[2*lane+1] = roughLog(uint32(low)), roughLog(uint32(low>>32))
-		logs[2*lane+8], logs[2*lane+9] = roughLog(uint32(high)), roughLog(uint32(high>>32))
+		logs[Unit/4+2*lane], logs[Unit/4+2*lane+1] = roughLog(uint32(high)), roughLog(uint32(high>>32))
 	}
 }
 
-// halves views two vectors of the state as sixteen 32-bit entries.
-func halves[T uint32 | float32](b *Bits, vector int) *[Unit / 2]T {
-	return (*[Unit / 2]T)(unsafe.Pointer(&b[vector]))
+// halves views two lines of the state as 32-bit entries.
+func halves[T uint32 | float32](b *Bits, line int) *[Unit / 2]T {
+	return (*[Unit / 2]T)(unsafe.Pointer(&b[line]))
 }
 
 // roughLog is about −2²³ log₂ u for u = (⌊word/2⌋ + ½)/2³¹ and a 32-bit word, as the
@@ -99,15 +104,16 @@ func then(sum, x, term float32) float32 { return float32(sum*x) + term }
 // scale whose length is a multiple of Unit. Rows may overlap, and later ones win.
 //
 // This is Box-Muller in float32, on 32-bit words for the radii and 16-bit words
-// for the angles, taken in the order that AVX2 unpacks them.
+// for the angles, taken in the order that the assembly unpacks them.
 func gaussians[T Real](b *Bits, dst, scale []T, rows, stride int) {
 	table, radii := halfAngles(), halves[float32](b, radiiAt)
 	for row := range rows {
 		for at := 0; at < len(scale); at += Unit {
 			out, by := (*[Unit]T)(dst[row*stride+at:]), (*[Unit]T)(scale[at:])
-			for quarter := range uint(4) {
-				word, half, first := b[anglesAt][quarter], quarter%2, quarter/2*4
-				place(table, word, (*[4]float32)(radii[(8*half+first)&12:]), (*[12]T)(out[(16*half+first)&20:]), (*[12]T)(by[(16*half+first)&20:]))
+			for lane := range uint(Generators) {
+				half, first := lane%2, lane/2*4
+				to := (32*half + first) & 44 // the masks spare the compiler its bounds checks
+				place(table, b[anglesAt][lane], (*[4]float32)(radii[(16*half+first)&28:]), (*[20]T)(out[to:]), (*[20]T)(by[to:]))
 			}
 			prepareUnit(b)
 		}
@@ -115,15 +121,15 @@ func gaussians[T Real](b *Bits, dst, scale []T, rows, stride int) {
 }
 
 // place writes the eight variates of one word of angles.
-func place[T Real](table *[1 << 16][2]float32, word uint64, radii *[4]float32, out, by *[12]T) {
+func place[T Real](table *[1 << 16][2]float32, word uint64, radii *[4]float32, out, by *[20]T) {
 	x, y := point(table, uint16(word), radii[0])
-	out[0], out[8] = T(x)*by[0], T(y)*by[8]
+	out[0], out[16] = T(x)*by[0], T(y)*by[16]
 	x, y = point(table, uint16(word>>16), radii[1])
-	out[1], out[9] = T(x)*by[1], T(y)*by[9]
+	out[1], out[17] = T(x)*by[1], T(y)*by[17]
 	x, y = point(table, uint16(word>>32), radii[2])
-	out[2], out[10] = T(x)*by[2], T(y)*by[10]
+	out[2], out[18] = T(x)*by[2], T(y)*by[18]
 	x, y = point(table, uint16(word>>48), radii[3])
-	out[3], out[11] = T(x)*by[3], T(y)*by[11]
+	out[3], out[19] = T(x)*by[3], T(y)*by[19]
 }
 
 // point is at the angle 2πa, which for s, c = √2 sin πa, √2 cos πa is (1 − s², sc).

@@ -1,6 +1,6 @@
-// Package kernel holds the inner loops of the simulation, in AVX2 assembly and
-// in pure Go. Each routine is defined by its pure-Go twin, and the two agree up
-// to rounding.
+// Package kernel holds the inner loops of the simulation, in AVX2 and AVX-512
+// assembly and in pure Go. Each routine is defined by its pure-Go twin, and all
+// agree up to rounding.
 //
 // There are two layouts. Along a vector lie neighbouring coordinates of one
 // trial, which suits a large dimension. Across a vector lies one coordinate of
@@ -12,39 +12,10 @@ package kernel
 
 //go:generate go run -C _gen . -out ../asm_amd64.s -stubs ../asm_amd64.go -pkg kernel
 
-import (
-	"unsafe"
-
-	"github.com/mcsgd/mcsgd/usage"
-)
+import "unsafe"
 
 // Real is a precision of the simulation.
 type Real interface{ float32 | float64 }
-
-// Name identifies an implementation of the kernels.
-type Name string
-
-// The implementations.
-const (
-	Auto    Name = "auto" // the fastest that this CPU runs
-	AVX2    Name = "avx2"
-	Generic Name = "generic"
-)
-
-// Resolve turns Auto into an implementation, and refuses one that cannot run here.
-func Resolve(name Name) (Name, error) {
-	switch {
-	case name == Auto && hasAVX2:
-		return AVX2, nil
-	case name == Auto:
-		return Generic, nil
-	case name == AVX2 && !hasAVX2:
-		return "", usage.Errorf("--kernel avx2 needs AVX2 and FMA, which this CPU or build lacks; use --kernel auto")
-	case name != AVX2 && name != Generic:
-		return "", usage.Errorf("--kernel %q is unknown; use auto, avx2 or generic", name)
-	}
-	return name, nil
-}
 
 const (
 	// TileRows is the number of inputs that the blocked kernels take at once.
@@ -95,14 +66,14 @@ type Set[T Real] struct {
 // Steps and WeightedSteps take as many steps as rows, which is 1 or TileRows, on
 // the inputs x[step][pack]. They read the output of Products, or just its squared
 // lengths for one step or up to SmallDim. PlaneSteps takes TileRows steps in two
-// dimensions, and reads no products.
+// dimensions, and reads no products. All three may leave x reordered.
 //
 // BatchStep takes one step on the inputs x[pack][row]. Its errors and inputs have
 // width coordinates: dim, or dim + 1 with label noise, where the last of x is the
 // noise and the last of η its constant amplitude. It adds each rate's Σr² and Σrx to
-// gradient[1 + dim][TileRates], takes the step with those sums, and clears them.
-// BatchRows only adds, so that a long batch of one pack and at most TileRates rates
-// can come in pieces.
+// gradient, takes the step with those sums, and clears them. The gradient has
+// GradientSize entries, in an order of the kernel's own. BatchRows only adds, so that
+// a long batch of one pack and at most TileRates rates can come in pieces.
 //
 // Each step adds two vectors to sums[j][TileRows][2]. With r = x·η, those of Steps
 // are Σr²‖x‖² and Σr², and those of PlaneSteps each coordinate's square before the
@@ -112,10 +83,13 @@ type Set[T Real] struct {
 // exposures[j][pack], which then grows by shares[j] times the trial's change.
 type StepsFunc[T Real] func(eta []T, stride int, alphas, shares, exposures, x, products, omega, sums, gradient []T, dim, width, packs, rows int)
 
+// GradientSize is the length of the gradient of BatchStep, in whole cache lines.
+func GradientSize[T Real](dim int) int { return (4 + TileRates*(dim+dim%2)) * Width[T]() }
+
 // New returns the kernels of a name that Resolve gave.
 func New[T Real](name Name) *Set[T] {
-	if name == AVX2 && hasAVX2 {
-		return assembly[T]()
+	if name.isAssembly() {
+		return assembly[T](name)
 	}
 	return &Set[T]{
 		Gaussians: gaussians[T], PortableGaussians: gaussians[T], Pick: pick,

@@ -11,6 +11,7 @@ import (
 // twins runs one call on both kernels, each on its own copy of every buffer.
 type twins[T Real] struct {
 	*testing.T
+	name   Name // of the assembly
 	random *rand.Rand
 	shift  int // misalignment of every buffer, in entries
 }
@@ -36,7 +37,7 @@ func (tw twins[T]) compare(name string, call func(k *Set[T], buffer func(n int, 
 	tw.Helper()
 	seed := tw.random.Uint64()
 	var results [2][]float64
-	for i, kernel := range []Name{AVX2, Generic} {
+	for i, kernel := range []Name{tw.name, Generic} {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var buffers [][]T
 		results[i] = call(New[T](kernel), func(n int, scale float64) []T {
@@ -61,13 +62,16 @@ func TestAssemblyEqualsGeneric(t *testing.T) {
 	if !hasAVX2 {
 		t.Skip("no AVX2")
 	}
-	t.Run("f32", everyShape[float32])
-	t.Run("f64", everyShape[float64])
+	names := Available()
+	for _, name := range names[:len(names)-1] {
+		t.Run(string(name)+"/f32", func(t *testing.T) { everyShape[float32](t, name) })
+		t.Run(string(name)+"/f64", func(t *testing.T) { everyShape[float64](t, name) })
+	}
 }
 
-func everyShape[T Real](t *testing.T) {
+func everyShape[T Real](t *testing.T, name Name) {
 	for shift := range Width[T]() {
-		tw := twins[T]{t, rand.New(rand.NewPCG(1, uint64(shift))), shift}
+		tw := twins[T]{t, name, rand.New(rand.NewPCG(1, uint64(shift))), shift}
 		for dim := 1; dim <= 21; dim++ {
 			for count := 1; count <= 7; count++ {
 				tw.packs(dim, count)
@@ -148,24 +152,30 @@ func (tw twins[T]) steps(dim, count int) {
 	tw.compare(fmt.Sprint("plane ", dim, count), func(k *Set[T], buffer func(int, float64) []T) []float64 {
 		packs, w := dim, Width[T]()
 		stride := 2*packs*w + 1
-		k.PlaneSteps(buffer(count*stride, 1), stride, buffer(count, 1), nil, nil, buffer(TileRows*2*packs*w, 0.7), nil, nil,
+		x := buffer(TileRows*2*packs*w, 0.7)
+		k.PlaneSteps(buffer(count*stride, 1), stride, buffer(count, 1), nil, nil, x, nil, nil,
 			buffer(count*TileRows*2*w, 1), nil, 2, 2, packs, TileRows)
+		slices.Sort(x) // which the kernel may reorder
 		return nil
 	})
 	for variant, name := range []string{"one plain", "one weighted", "plain", "weighted", "batch", "noise"} {
-		rates, packs, width := 1+(count*5+dim)%19, 1+count%3, dim+variant/5
+		rates, packs, width := 1+(count*5+dim)%19, 1+(count+dim)%9, dim+variant/5
 		rows := []int{1, TileRows, count}[variant/2]
 		tw.compare(fmt.Sprint(name, " steps ", dim, count), func(k *Set[T], buffer func(int, float64) []T) []float64 {
 			w := Width[T]()
 			n, scale := packs*w, 1/math.Sqrt(float64(dim))
 			x, products := buffer(max(rows, TileRows)*n*width, scale), buffer(GramEntries*n, 1)
 			k.Products(products, x, dim, packs)
-			gradient := buffer(TileRates*(1+dim)*w, 0)
-			k.BatchRows(buffer(TileRates*w*width, scale), w*width, buffer(1+count%TileRates, 1), nil, nil, x, nil, nil, nil,
-				buffer(len(gradient), 1), dim, width, 1, rows)
+			gradient, eta, alphas := buffer(GradientSize[T](dim), 0), buffer(TileRates*w*width, scale), buffer(1+count%TileRates, 0.1)
+			for _, piece := range []StepsFunc[T]{k.BatchRows, k.BatchStep} {
+				piece(eta, w*width, alphas, alphas, buffer(TileRates*w, 1), x, nil, buffer(2*w, 1), buffer(TileRates*TileRows*2*w, 1), gradient, dim, width, 1, rows)
+			}
 			[]StepsFunc[T]{k.Steps, k.WeightedSteps, k.Steps, k.WeightedSteps, k.BatchStep, k.BatchStep}[variant](
 				buffer(rates*(n*width+1), scale), n*width+1, buffer(rates, 1/float64(rows)), buffer(rates, 1), buffer(rates*n, 1),
 				x, products, buffer((TileRows+1)*n, 1), buffer(rates*TileRows*2*w, 1), gradient, dim, width, packs, rows)
+			if variant/2 == 1 {
+				slices.Sort(x)
+			}
 			return nil
 		})
 	}
@@ -173,9 +183,9 @@ func (tw twins[T]) steps(dim, count int) {
 
 func seeded(seed uint64) *Bits {
 	random := rand.New(rand.NewPCG(seed, 0))
-	var words [4][4]uint64
-	for i := range 16 {
-		words[i/4][i%4] = random.Uint64()
+	var words [4][Generators]uint64
+	for i := range 4 * Generators {
+		words[i%4][i/4] = random.Uint64()
 	}
 	bits := new(Bits)
 	SeedBits(bits, words)
@@ -185,13 +195,13 @@ func seeded(seed uint64) *Bits {
 func (tw twins[T]) gaussians(units int) {
 	n, rows := units*Unit, 1+units%3
 	scale, _ := tw.values(tw.random, n, 1)
-	draw := func(gaussians func(*Bits, []T, []T, int, int)) ([]T, [7][4]uint64) {
+	draw := func(gaussians func(*Bits, []T, []T, int, int)) ([]T, [7][Generators]uint64) {
 		dst, whole := tw.values(tw.random, (rows-1)*(n-8)+n, 1)
 		bits := seeded(uint64(units))
 		gaussians(bits, dst, scale, rows, n-8)
-		return whole, [7][4]uint64(bits[:])
+		return whole, [7][Generators]uint64(bits[:])
 	}
-	fast := New[T](AVX2)
+	fast := New[T](tw.name)
 	want, wantNext := draw(gaussians[T])
 	for i, tolerance := range []float64{0, 3e-6} {
 		got, next := draw([]func(*Bits, []T, []T, int, int){fast.PortableGaussians, fast.Gaussians}[i])
@@ -213,21 +223,27 @@ func (tw twins[T]) pick(fours int) {
 		New[T](name).Pick(bits, offsets[:4*fours], rests[:fours%2*4*fours], n, stride)
 		return fmt.Sprint(offsets, rests, *bits)
 	}
-	if got, want := draw(AVX2), draw(Generic); got != want {
+	if got, want := draw(tw.name), draw(Generic); got != want {
 		tw.Fatalf("picking below %d gave\n%s, want\n%s", n, got, want)
 	}
 }
 
 func TestResolve(t *testing.T) {
-	if name, err := Resolve(Auto); err != nil || (name == AVX2) != hasAVX2 {
+	if name, err := Resolve(Auto); err != nil || (name == AVX512) != hasAVX512 || (name == Generic) == hasAVX2 {
 		t.Errorf("auto gave %q, %v", name, err)
 	}
-	if _, err := Resolve(AVX2); (err == nil) != hasAVX2 {
-		t.Errorf("avx2 gave %v", err)
+	for name, runs := range map[Name]bool{AVX512: hasAVX512, AVX2: hasAVX2, Generic: true} {
+		if got, err := Resolve(name); (err == nil) != runs || runs && got != name {
+			t.Errorf("%s gave %q, %v", name, got, err)
+		}
 	}
 	if _, err := Resolve("neon"); err == nil {
 		t.Error("an unknown kernel was accepted")
 	}
+}
+
+func everyLane(word uint64) [Generators]uint64 {
+	return [Generators]uint64(slices.Repeat([]uint64{word}, Generators))
 }
 
 // The answers are NumPy's SFC64 from the same state.
@@ -237,9 +253,9 @@ func TestGeneratorKnownAnswers(t *testing.T) {
 	last := []uint64{0x56b12ace5b7ce28d, 0x7462f99dabeb4c0a, 0xe5f6472f344d35c4} // outputs 2998 to 3000
 	var bits Bits
 	for i, word := range state {
-		bits[i] = [4]uint64{word, word, word, word}
+		bits[i] = everyLane(word)
 	}
-	for _, name := range []Name{Generic, AVX2} {
+	for _, name := range Available() {
 		// Picking among one leaves the whole word as the rest.
 		stream, offsets, words := bits, make([]int, 4*3000), make([]uint64, 4*3000)
 		New[float64](name).Pick(&stream, offsets[:28], words, 1, 1)
@@ -251,10 +267,10 @@ func TestGeneratorKnownAnswers(t *testing.T) {
 		}
 	}
 	// A unit takes three outputs, and keeps the first of them as its angles.
-	for _, name := range []Name{Generic, AVX2} {
+	for _, name := range Available() {
 		stream, scale := bits, make([]float32, Unit)
 		New[float32](name).Gaussians(&stream, make([]float32, Unit), scale, 1000, 0)
-		if want := [4]uint64{last[0], last[0], last[0], last[0]}; stream[anglesAt] != want {
+		if stream[anglesAt] != everyLane(last[0]) {
 			t.Errorf("%s: output 2998 is %#x", name, stream[anglesAt])
 		}
 	}
@@ -267,19 +283,17 @@ func TestVariatesOfKnownWords(t *testing.T) {
 	for range 3000 {
 		words = append(words, random.Uint64()>>random.IntN(32)*0x100000001)
 	}
-	for _, name := range []Name{Generic, AVX2} {
+	for _, name := range Available() {
 		for _, word := range words {
 			var bits Bits
-			for lane := range 4 {
-				bits[logsAt][lane] = uint64(roughLog(uint32(word))) * (1<<32 + 1)
-				bits[logsAt+1][lane] = bits[logsAt][lane]
-				bits[0][lane] = word & 0xffff * 0x0001000100010001 // the next output, and so every angle
-			}
+			bits[logsAt] = everyLane(uint64(roughLog(uint32(word))) * (1<<32 + 1))
+			bits[logsAt+1] = bits[logsAt]
+			bits[0] = everyLane(word & 0xffff * 0x0001000100010001) // the next output, and so every angle
 			z := make([]float64, Unit)
 			New[float64](name).Gaussians(&bits, z, slices.Repeat([]float64{1}, Unit), 2, 0)
 			squaredRadius := -2 * math.Log((float64(uint32(word)>>1)+0.5)/(1<<31))
 			sin, cos := math.Sincos(2 * math.Pi * ((float64(uint16(word))+0.5)/(1<<16) - 0.5))
-			x, y := z[0], z[8]
+			x, y := z[0], z[Unit/4]
 			if r := math.Hypot(x, y); x == 0 || y == 0 || !(math.Abs(r*r-squaredRadius) < 1e-6*(1+2*squaredRadius) && math.Hypot(x/r-cos, y/r-sin) < 1e-6) {
 				t.Fatalf("%s: word %#x gives (%g, %g), want radius² %g at (%g, %g)", name, word, x, y, squaredRadius, cos, sin)
 			}

@@ -19,7 +19,7 @@ type RowSet struct {
 
 // NewRowSet returns the kernels of a name that Resolve gave.
 func NewRowSet(name Name) *RowSet {
-	if name == AVX2 && hasAVX2 {
+	if name.isAssembly() {
 		return rowAssembly()
 	}
 	return &RowSet{rowDots, push, move, exchange, logistic}

@@ -15,12 +15,13 @@ const slabVectors = 112
 // through a whole interval before it turns to the next.
 type across[T kernel.Real] struct {
 	*block[T]
-	lanes, width int // of a vector; coordinates of a trial, the noise's included
-	slab, piece  int // trials; rows of a batch that are drawn at once
-	stride       int // between the rates of eta
-	eta          []T
-	steps        kernel.StepsFunc[T]
-	rowAlphas    []T
+	lanes       int // of a vector
+	dim, width  int // coordinates of a trial, without the noise's and with it
+	slab, piece int // trials; rows of a batch that are drawn at once
+	stride      int // between the rates of eta
+	eta         []T
+	steps       kernel.StepsFunc[T]
+	rowAlphas   []T
 	// inPlane says that this interval runs on kernel.Set.PlaneSteps.
 	inPlane bool
 	// isFresh says that the trials have yet to get their first errors.
@@ -38,20 +39,31 @@ type across[T kernel.Real] struct {
 	sums []T
 }
 
-// acrossShape returns the coordinates of a trial, the trials of a slab, and the rows
-// in a piece of a batch. A batch of several pieces has slabs of one pack.
-func acrossShape[T kernel.Real](s *setup[T]) (width, slab, piece int) {
-	const leastPiece = 2 * kernel.TileRows
-	width = s.dim
-	if s.noise > 0 {
-		width++
+// acrossDims returns the coordinates of a trial, without the noise's and with it. From
+// leastPadded on, one that stays zero starts every pack on a cache line, for AVX-512.
+func acrossDims[T kernel.Real](s *setup[T]) (dim, width int) {
+	const leastPadded = 16
+	switch {
+	case s.noise > 0:
+		return s.dim, s.dim + 1
+	case s.dim >= leastPadded:
+		return roundUp(s.dim, 2), roundUp(s.dim, 2)
 	}
-	slab = min(max(slabVectors/(width*s.Problem.Batch), 1)*kernel.Width[T](), s.Population)
-	return width, slab, min(max(slabVectors/width*kernel.TileRows, leastPiece), s.Problem.Batch)
+	return s.dim, s.dim
+}
+
+// acrossShape returns the trials of a slab, and the rows in a piece of a batch. A
+// batch of several pieces has slabs of one pack.
+func acrossShape[T kernel.Real](s *setup[T], width int) (slab, piece int) {
+	const leastPiece = 2 * kernel.TileRows
+	packs := max(slabVectors/(width*s.Problem.Batch)&^1, 1) // AVX-512 takes them in pairs
+	slab = min(packs*kernel.Width[T](), s.Population)
+	return slab, min(max(slabVectors/width*kernel.TileRows, leastPiece), s.Problem.Batch)
 }
 
 func acrossTables[T kernel.Real](s *setup[T]) tables[T] {
-	width, slab, piece := acrossShape(s)
+	dim, width := acrossDims(s)
+	slab, piece := acrossShape(s, width)
 	// Each table repeats over one step of a slab, with its own value for the noise.
 	repeating := func(values []float64, noise float64) []T {
 		return table[T](sampler.Padded(slab*width*piece), func(i int) float64 {
@@ -60,7 +72,7 @@ func acrossTables[T kernel.Real](s *setup[T]) tables[T] {
 	}
 	ones := make([]float64, s.dim)
 	fill(ones, 1)
-	t := tables[T]{roots: repeating(s.roots, 1), ones: repeating(ones, 0), spectrum: repeating(s.spectrum, 0), start: repeating(s.start, s.noise)}
+	t := tables[T]{roots: repeating(s.roots, float64(width-dim)), ones: repeating(ones, 0), spectrum: repeating(s.spectrum, 0), start: repeating(s.start, s.noise)}
 	if s.form != nil {
 		t.form = repeating(s.form, s.noiseWeight)
 	}
@@ -72,7 +84,8 @@ func acrossTables[T kernel.Real](s *setup[T]) tables[T] {
 
 func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	a := &across[T]{block: b, lanes: kernel.Width[T](), steps: b.kernels.Steps}
-	a.width, a.slab, a.piece = acrossShape(b.setup)
+	a.dim, a.width = acrossDims(b.setup)
+	a.slab, a.piece = acrossShape(b.setup, a.width)
 	if b.resamples() {
 		a.steps = b.kernels.WeightedSteps
 	}
@@ -92,7 +105,7 @@ func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	a.omega = kernel.Aligned[T]((kernel.TileRows + 1) * a.slab)
 	fill(a.omega, 1)
 	a.exposures = kernel.Aligned[T](rates * a.slab)
-	a.gradient = kernel.Aligned[T](roundUp(rates, kernel.TileRates) * (1 + b.dim) * a.lanes)
+	a.gradient = kernel.Aligned[T]((rates/kernel.TileRates + 1) * kernel.GradientSize[T](a.dim))
 	a.perTrial = kernel.Aligned[T](a.slab)
 	a.sums = kernel.Aligned[T](roundUp(b.span, kernel.TileRows) * rates * 2 * a.lanes)
 	return a

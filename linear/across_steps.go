@@ -60,7 +60,7 @@ func (a *across[T]) takeBatches(ctx context.Context, first, trials, steps int) e
 			before = after
 			for rate := 0; rate < rates; rate += tile {
 				take(a.errors(rate, first), a.stride, a.rowAlphas[rate:min(rate+tile, rates)], a.exposure[rate:], a.exposures[rate*trials:],
-					a.x, nil, a.omega, a.sumsOf(rate, step), a.gradient[rate*(1+a.dim)*a.lanes:], a.dim, a.width, trials/a.lanes, rows)
+					a.x, nil, a.omega, a.sumsOf(rate, step), a.gradient[rate/tile*kernel.GradientSize[T](a.dim):], a.dim, a.width, trials/a.lanes, rows)
 			}
 		}
 		if a.isTilted() {

@@ -29,13 +29,13 @@ func with(p *problem.Problem, batch int, noise float64) *problem.Problem {
 func everyPath() map[string]*problem.Problem {
 	power := func(dim int) *problem.Problem { return must(problem.Power(dim, 1)) }
 	return map[string]*problem.Problem{
-		"d=1": power(1), "d=2": power(2), "d=3": power(3), "d=7": power(7), "d=150": power(150), "d=331": power(331), "d=1100": power(1100),
+		"d=1": power(1), "d=2": power(2), "d=3": power(3), "d=7": power(7), "d=75": power(75), "d=150": power(150), "d=331": power(331), "d=1100": power(1100),
 		"steep d=400": must(problem.Geometric(400, 0.7)),
 		"d=2 noise":   with(power(2), 1, 0.7), "d=5 batch": with(power(5), 7, 0), "d=5 both": with(power(5), 2, 2),
 		"d=330 batch": with(power(330), 6, 0), "d=330 noise": with(power(330), 1, 1),
 		"data": randomRows(40, 5), "data both": with(randomRows(40, 6), 3, 0.5), "long row": must(hard.LongRow(200, 3)),
 		"long row batch": with(must(hard.LongRow(200, 3)), 2, 0), "wide data": randomRows(330, 325),
-		"with pieces": with(power(60), 19, 0.5),
+		"with padding": with(randomRows(60, 17), 2, 0), "with pieces": with(power(60), 19, 0.5),
 	}
 }
 
@@ -78,6 +78,9 @@ func TestMeansMatchTheTheory(t *testing.T) {
 					Design:  Design{Mode: mode, Steps: 12 + variant%2, Stride: 1, Interval: max(4/p.Batch, 1) << (variant % 2), Population: roundUp(600/p.Rank()+4, Granule(p))},
 					Problem: p, Init: []problem.Init{problem.Isotropic, problem.Ones, problem.Isotropic}[variant%3],
 					Precision: precision, Kernel: bestKernel(), Seed: uint64(variant),
+				}
+				if name == "long row batch" {
+					spec.Population *= 8 // or one run in fifty draws no batch of two long rows, and misjudges its standard error
 				}
 				for _, factor := range map[Mode][]float64{Independent: {0.05, 0.1, 0.15, 0.2}, Resampled: {0.3, 0.7, 0.9, 1.02}}[mode] {
 					spec.Rates = append(spec.Rates, factor*threshold)
@@ -129,21 +132,23 @@ func TestPiecesOfABatchAddUpToTheWhole(t *testing.T) {
 
 // Shards on unlike CPUs rely on this to reach the same plan.
 func TestKernelsAgreeOnPortableDraws(t *testing.T) {
-	if bestKernel() == kernel.Generic {
+	names := kernel.Available()
+	if len(names) == 1 {
 		t.Skip("only one kernel runs here")
 	}
 	for name, p := range everyPath() {
 		spec := Spec{
 			Design:  Design{Mode: Resampled, Rates: []float64{0.1 / p.Spectrum[0], 0.2 / p.Spectrum[0]}, Steps: 22, Stride: 2, Interval: 4, Population: 16},
-			Problem: p, Init: problem.Isotropic, Precision: F64, Kernel: kernel.AVX2, Portable: true,
+			Problem: p, Init: problem.Isotropic, Precision: F64, Kernel: kernel.Generic, Portable: true,
 		}
-		fast := simulate(t, spec, 1)[0]
-		spec.Kernel = kernel.Generic
 		slow := simulate(t, spec, 1)[0]
-		for record := range fast.Records {
-			for channel := range fast.Channels {
-				if got, want := perTrial(fast, record, 1, channel, 1), perTrial(slow, record, 1, channel, 1); !(math.Abs(got-want) <= 1e-10*(1+math.Abs(want))) {
-					t.Fatalf("%s: channel %d of record %d is %g, want %g", name, channel, record, got, want)
+		for _, spec.Kernel = range names[:len(names)-1] {
+			fast := simulate(t, spec, 1)[0]
+			for record := range fast.Records {
+				for channel := range fast.Channels {
+					if got, want := perTrial(fast, record, 1, channel, 1), perTrial(slow, record, 1, channel, 1); !(math.Abs(got-want) <= 1e-10*(1+math.Abs(want))) {
+						t.Fatalf("%s on %s: channel %d of record %d is %g, want %g", name, spec.Kernel, channel, record, got, want)
+					}
 				}
 			}
 		}

@@ -1,7 +1,7 @@
 // Package sampler provides seeded random streams: Gaussian vectors and row indices.
 //
 // A stream depends on its Key alone, never on the worker or the machine. The key
-// seeds ChaCha8, whose first 16 outputs are the state of the four SFC64
+// seeds ChaCha8, whose first 32 outputs are the state of the eight SFC64
 // generators behind the Gaussians and lists of rows, and whose next two seed the PCG behind
 // single choices.
 //
@@ -40,7 +40,7 @@ type Stream[T kernel.Real] struct {
 // New returns a stream that draws with the kernels, and if portable gives the same
 // bits with any of them. Reset it before use.
 func New[T kernel.Real](kernels *kernel.Set[T], portable bool) *Stream[T] {
-	s := &Stream[T]{bits: (*kernel.Bits)(kernel.Aligned[[4]uint64](len(kernel.Bits{}))), kernels: kernels, gaussians: kernels.Gaussians}
+	s := &Stream[T]{bits: (*kernel.Bits)(kernel.Aligned[[kernel.Generators]uint64](len(kernel.Bits{}))), kernels: kernels, gaussians: kernels.Gaussians}
 	if portable {
 		s.gaussians = kernels.PortableGaussians
 	}
@@ -54,9 +54,9 @@ func (s *Stream[T]) Reset(key Key) {
 		binary.LittleEndian.PutUint64(seed[8*i:], word)
 	}
 	s.seeder.Seed(seed)
-	var words [4][4]uint64
-	for i := range 16 {
-		words[i/4][i%4] = s.seeder.Uint64()
+	var words [4][kernel.Generators]uint64
+	for i := range 4 * kernel.Generators {
+		words[i%4][i/4] = s.seeder.Uint64()
 	}
 	kernel.SeedBits(s.bits, words)
 	s.choices.Seed(s.seeder.Uint64(), s.seeder.Uint64())

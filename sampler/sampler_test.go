@@ -95,7 +95,7 @@ func TestTails(t *testing.T) {
 	const row = 1 << 12
 	name, _ := kernel.Resolve(kernel.Auto)
 	rows := sampleSize() / row
-	if name == kernel.AVX2 && !testing.Short() {
+	if name != kernel.Generic && !testing.Short() {
 		rows = 1 << 19 // 2·10⁹ variates, of which four should pass 6σ
 	}
 	stream, z, scale := New(kernel.New[float32](name), false), make([]float32, row), slices.Repeat([]float32{1}, row)
@@ -167,7 +167,7 @@ func TestStreamIsFrozen(t *testing.T) {
 	stream.Gaussians(z, slices.Repeat([]float64{1}, 64), 64, 4, 64)
 	stream.Rows(indices, 1000, 1)
 	data, _ := binary.Append(fmt.Append(nil, indices, stream.Index(1000), stream.Uint32()), binary.LittleEndian, z)
-	if got := fmt.Sprintf("%.8x", sha256.Sum256(data)); got != "bb46966f5da73213" {
+	if got := fmt.Sprintf("%.8x", sha256.Sum256(data)); got != "dd996a1cb65e6e20" {
 		t.Errorf("the stream's digest is %s", got)
 	}
 }

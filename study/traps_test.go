@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mcsgd/mcsgd/experiment"
@@ -41,7 +42,7 @@ func batched(p *problem.Problem, batch int) *problem.Problem {
 // heavy skips a test that would take minutes under emulation or without the assembly.
 func heavy(t *testing.T) {
 	t.Helper()
-	if name, _ := kernel.Resolve(kernel.Auto); testing.Short() || name != kernel.AVX2 {
+	if name, _ := kernel.Resolve(kernel.Auto); testing.Short() || name == kernel.Generic {
 		t.Skip("needs the assembly, and not -short")
 	}
 }
@@ -361,7 +362,7 @@ func TestEveryKernelMakesTheSamePlan(t *testing.T) {
 	heavy(t)
 	for _, p := range []*problem.Problem{list(1, 2), built(problem.Geometric(12, 0.82)), built(hard.RareFeature(20, 3))} {
 		var plans []string
-		for _, name := range []kernel.Name{kernel.AVX2, kernel.Generic} {
+		for _, name := range kernel.Available() {
 			c := config{Rates: []float64{0.01, 1}, Typical: -1}.WithDefaults()
 			plan, err := experiment.NewPlan(t.Context(), p, c, experiment.Machine{Kernel: name, Workers: 2, Memory: 1 << 30})
 			if err != nil {
@@ -369,8 +370,8 @@ func TestEveryKernelMakesTheSamePlan(t *testing.T) {
 			}
 			plans = append(plans, fmt.Sprintf("%+v", *plan))
 		}
-		if plans[0] != plans[1] {
-			t.Errorf("the plans differ:\n%s\n%s", plans[0], plans[1])
+		if len(slices.Compact(slices.Clone(plans))) != 1 {
+			t.Errorf("the plans differ:\n%s", strings.Join(plans, "\n"))
 		}
 	}
 }

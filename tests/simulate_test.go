@@ -48,7 +48,7 @@ func simulateLine(t *testing.T, dir, line string) simulation {
 
 func needsFullSpeed(t *testing.T) {
 	t.Helper()
-	if name, _ := kernel.Resolve(kernel.Auto); testing.Short() || name != kernel.AVX2 {
+	if name, _ := kernel.Resolve(kernel.Auto); testing.Short() || name == kernel.Generic {
 		t.Skip("needs the assembly, and not -short")
 	}
 }
@@ -63,7 +63,7 @@ func TestDefaultRunFindsTheThresholdAndTheRareMean(t *testing.T) {
 	if got.Theory.GD != 1 || math.Abs(got.Theory.Monotone-2.0/7) > 1e-15 || math.Abs(got.Theory.Asymptotic-4/(9+math.Sqrt(17))) > 1e-15 {
 		t.Errorf("theory %+v", got.Theory)
 	}
-	if r := got.Run; r.Trials < 1_000_000 || r.Kernel != "avx2" || r.Steps != 200 || r.Seed != 1 || !(r.Seconds > 0 && r.UpdatesPerSecond > 0) {
+	if r := got.Run; r.Trials < 1_000_000 || r.Kernel != string(kernel.Available()[0]) || r.Steps != 200 || r.Seed != 1 || !(r.Seconds > 0 && r.UpdatesPerSecond > 0) {
 		t.Errorf("run %+v", r)
 	}
 	if r := got.Rates; len(r) != 9 || r[0].Verdict != "converges" || r[8].Verdict != "diverges" ||

@@ -48,7 +48,7 @@ func flagCompletion(command string, flag *pflag.Flag) cobra.CompletionFunc {
 	case "precision":
 		return oneOf(linear.F64, linear.F32)
 	case "kernel":
-		return oneOf(kernel.Auto, kernel.AVX2, kernel.Generic)
+		return oneOf(kernel.Auto, kernel.AVX512, kernel.AVX2, kernel.Generic)
 	case "method":
 		if command == "certify" {
 			return oneOf(certify.Methods()...)

@@ -49,7 +49,7 @@ func (f *runFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.estimator, "estimator", string(experiment.Population), "`name`: population, or plain for independent trials, which miss the rare runs that carry the mean")
 	flags.Var(&f.typical, "typical", "independent trials that show the typical run; 0 for none (default: a few percent of the work)")
 	flags.StringVar(&f.precision, "precision", string(linear.F64), "`name`: f64 or f32")
-	flags.StringVar(&f.kernel, "kernel", string(kernel.Auto), "`name`: auto, avx2 or generic")
+	flags.StringVar(&f.kernel, "kernel", string(kernel.Auto), "`name`: auto, avx512, avx2 or generic")
 	flags.Var(&f.workers, "workers", "threads; the result is the same for any number (default: the CPUs granted)")
 	flags.StringVar(&f.memory, "memory", "", "`SIZE` that the run may use, such as 8GB (default: three quarters of what is granted)")
 	flags.StringVar(&f.out, "out", "", "the result `FILE` (default: named after the configuration)")

@@ -62,7 +62,7 @@ func (a *acrossEmitter) overPacks(body func()) {
 }
 
 func (a *acrossEmitter) ofRate(values Mem, rate int) VecVirtual {
-	v := YMM()
+	v := register()
 	a.broadcast(Mem{Base: copyOf(values), Disp: rate * a.size()}, v)
 	return v
 }
@@ -105,7 +105,7 @@ type trialState struct {
 
 // count adds the statistics of the residual r to s, and turns r into the gain αr.
 func (a *acrossEmitter) count(s stepSums, r VecVirtual, t trialState) {
-	loss := YMM()
+	loss := register()
 	a.mul(r, r, loss)
 	if !a.weighted {
 		a.mul(t.alpha(), r, r)
@@ -113,7 +113,7 @@ func (a *acrossEmitter) count(s stepSums, r VecVirtual, t trialState) {
 		s.change.update(func(sum VecVirtual) { a.addProduct(t.length(), loss, sum) })
 		return
 	}
-	change := YMM() // αr(αr‖x‖² − 2r)
+	change := register() // αr(αr‖x‖² − 2r)
 	a.add(r, r, change)
 	a.mul(t.alpha(), r, r)
 	a.productLess(t.length(), r, change)
@@ -123,7 +123,7 @@ func (a *acrossEmitter) count(s stepSums, r VecVirtual, t trialState) {
 
 // countWeighted adds a change of ‖η‖² and a loss under the likelihood weights.
 func (a *acrossEmitter) countWeighted(s stepSums, change, loss VecVirtual, t trialState) {
-	weight, term := load(t.after()), YMM()
+	weight, term := load(t.after()), register()
 	s.loss.update(func(sum VecVirtual) { a.addProduct(weight, loss, sum) })
 	a.mul(weight, change, term)
 	a.sub(t.before(), weight, weight)
@@ -162,15 +162,14 @@ func far(pointer, stride Register, n int) Mem {
 	return far(nearer, stride, n-2)
 }
 
-// overCoordinates emits body for each coordinate of the pack, and returns where
-// its errors and inputs end.
-func (a *acrossEmitter) overCoordinates(body func(eta, x Register)) (eta, x Register) {
-	eta, x = copyOf(a.eta), copyOf(a.x)
-	repeat(integer("dim"), func() {
-		body(eta, x)
-		advance(1, eta, x)
-	})
-	return eta, x
+// inPack is the walk over the coordinates of a pack. It leaves eta and x at their ends.
+func (a *acrossEmitter) inPack(eta, x, xStride Register) walk {
+	return func(step func(eta, x func(int) Mem), turn func()) {
+		a.inPairs(integer("dim"), func() {
+			step(rowsAt(eta, a.etaStride), rowsAt(x, xStride))
+			advance(span, eta, x)
+		}, turn)
+	}
 }
 
 func rowsAt(pointer, stride Register) func(int) Mem {

@@ -40,15 +40,29 @@ type tile struct {
 	cells [][]VecVirtual
 }
 
-func (p precision) newTile(rates, rows int) tile {
+// A walk is a loop over coordinates, as inPairs emits it. Its step gets where each
+// rate's vector and each row's input lie.
+type walk func(step func(eta, x func(int) Mem), turn func())
+
+// newProducts returns a tile of η·x, summed over a walk.
+func (p precision) newProducts(rates, rows int, over walk) tile {
 	t := tile{precision: p}
-	for range rates {
-		t.cells = append(t.cells, zeros(rows))
-	}
+	p.widest(func() {
+		for range rates {
+			t.cells = append(t.cells, zeros(rows))
+		}
+	})
+	over(t.multiply, func() { t.eachRate(p.fold) })
 	return t
 }
 
-// visit loads one vector for each rate, and emits body for it and each row's input.
+func (t tile) eachRate(change func(cells []VecVirtual)) {
+	for _, cells := range t.cells {
+		change(cells)
+	}
+}
+
+// visit loads one register for each rate, and emits body for it and each row's input.
 func (t tile) visit(eta, x func(int) Mem, body func(cell, value, input VecVirtual)) []VecVirtual {
 	values := make([]VecVirtual, len(t.cells))
 	for rate := range values {
@@ -68,11 +82,21 @@ func (t tile) multiply(eta, x func(int) Mem) {
 	t.visit(eta, x, func(cell, value, input VecVirtual) { t.addProduct(input, value, cell) })
 }
 
-// accumulate adds or subtracts cell·x to each η.
-func (t tile) accumulate(eta, x func(int) Mem, fma func(...Op)) {
-	for rate, value := range t.visit(eta, x, func(cell, value, input VecVirtual) { fma(input, cell, value) }) {
-		VMOVUPS(value, eta(rate))
+// accumulate adds or subtracts cell·x to each η of a walk. The cells are as wide as the routine.
+func (t tile) accumulate(over walk, fma func(...Op)) {
+	over(func(eta, x func(int) Mem) {
+		for rate, value := range t.visit(eta, x, func(cell, value, input VecVirtual) { fma(input, cell, value) }) {
+			VMOVUPS(value, eta(rate))
+		}
+	}, func() { t.eachRate(narrow) })
+}
+
+// widened readies a tile of newProducts for accumulate.
+func (t tile) widened() tile {
+	if t.wide {
+		t.eachRate(widen)
 	}
+	return t
 }
 
 // pointers turns n offsets into addresses within the slice parameter name.
@@ -86,20 +110,22 @@ func (p precision) pointers(name string, offsets Register, n int) []Register {
 	return pointers
 }
 
-// overTiles emits body for each tile of the errors. Its
-// argument sweep emits a loop over the coordinates.
-func (p precision) overTiles(body func(rates int, sweep func(func(eta, x func(int) Mem)))) {
-	xs, end := p.pointers("x", integer("rows"), tileRows), p.bytes(integer("n"))
-	offsets, left := base("errors"), length("errors")
+// alongRows is the walk over the n entries at each pointer.
+func (p precision) alongRows(etas, xs []Register) walk {
+	return func(step func(eta, x func(int) Mem), turn func()) {
+		index := zeroIndex()
+		p.inPairs(p.vectorsIn(integer("n")), func() {
+			step(func(rate int) Mem { return indexed(etas[rate], index, 0) }, func(row int) Mem { return indexed(xs[row], index, 0) })
+			advance(span, index)
+		}, turn)
+	}
+}
+
+// overTiles emits body for each tile of the errors.
+func (p precision) overTiles(body func(rates int, over walk)) {
+	xs, offsets, left := p.pointers("x", integer("rows"), tileRows), base("errors"), length("errors")
 	inTiles(left, func(rates int) {
-		etas := p.pointers("eta", offsets, rates)
-		body(rates, func(step func(eta, x func(int) Mem)) {
-			index := zeroIndex()
-			until(index, end, func() {
-				step(func(rate int) Mem { return indexed(etas[rate], index, 0) }, func(row int) Mem { return indexed(xs[row], index, 0) })
-				advance(1, index)
-			})
-		})
+		body(rates, p.alongRows(p.pointers("eta", offsets, rates), xs))
 		ADDQ(U32(8*rates), offsets)
 	})
 	finish()
@@ -108,10 +134,8 @@ func (p precision) overTiles(body func(rates int, sweep func(func(eta, x func(in
 func (p precision) dots() {
 	p.text("dots", "func(out [][4]float64, eta []T, errors []int, x []T, rows *[4]int, n int)")
 	out := base("out")
-	p.overTiles(func(rates int, sweep func(func(eta, x func(int) Mem))) {
-		t := p.newTile(rates, tileRows)
-		sweep(t.multiply)
-		for rate, c := range t.cells {
+	p.overTiles(func(rates int, over walk) {
+		for rate, c := range p.newProducts(rates, tileRows, over).cells {
 			addTo(at(out, rate), p.sum4(c[0], c[1], c[2], c[3]))
 		}
 		advance(rates, out)
@@ -121,28 +145,23 @@ func (p precision) dots() {
 func (p precision) update() {
 	p.text("update", "func(gains [][4]T, eta []T, errors []int, x []T, rows *[4]int, n int)")
 	gains := base("gains")
-	p.overTiles(func(rates int, sweep func(func(eta, x func(int) Mem))) {
+	p.overTiles(func(rates int, over walk) {
 		t := tile{p, make([][]VecVirtual, rates)}
-		for rate := range rates {
-			for row := range tileRows {
-				gain := YMM()
-				p.broadcast(Mem{Base: gains, Disp: (rate*tileRows + row) * p.size()}, gain)
-				t.cells[rate] = append(t.cells[rate], gain)
+		p.widest(func() {
+			for i := range rates * tileRows {
+				gain := register()
+				p.broadcast(Mem{Base: gains, Disp: i * p.size()}, gain)
+				t.cells[i/tileRows] = append(t.cells[i/tileRows], gain)
 			}
-		}
-		sweep(func(eta, x func(int) Mem) { t.accumulate(eta, x, p.subProduct) })
+		})
+		t.accumulate(over, p.subProduct)
 		ADDQ(U32(rates*tileRows*p.size()), gains)
 	})
 }
 
 func (p precision) gram() {
 	p.text("gram", "func(out *[10]float64, x []T, rows *[4]int, n int)")
-	out, xs, end := integer("out"), p.pointers("x", integer("rows"), tileRows), p.bytes(integer("n"))
-	sums, index := zeros(gramEntries), zeroIndex()
-	until(index, end, func() {
-		p.addGram(sums, func(row int) Mem { return indexed(xs[row], index, 0) })
-		advance(1, index)
-	})
+	out, sums := integer("out"), p.newGram(p.alongRows(nil, p.pointers("x", integer("rows"), tileRows)))
 	addTo(at(out, 0), p.sum4(sums[0], sums[1], sums[2], sums[3]))
 	addTo(at(out, 1), p.sum4(sums[4], sums[5], sums[6], sums[7]))
 	addTo(at(out, 2), p.sum2(sums[8], sums[9]))

@@ -31,9 +31,8 @@ func (p precision) batchStep(applies bool) {
 
 // addRows adds Σ r·x over the next rows to the gradient.
 func (a *acrossEmitter) addRows(rows int, xStride Register) {
-	t := a.newTile(a.rates, rows)
-	multiply := func(eta, x Register) { t.multiply(rowsAt(eta, a.etaStride), rowsAt(x, xStride)) }
-	eta, x := a.overCoordinates(multiply)
+	eta, x := copyOf(a.eta), copyOf(a.x)
+	t := a.newProducts(a.rates, rows, a.inPack(eta, x, xStride))
 	gradient := base("gradient")
 	for rate, residuals := range t.cells {
 		accumulator{at(gradient, rate)}.update(func(sum VecVirtual) {
@@ -45,25 +44,40 @@ func (a *acrossEmitter) addRows(rows int, xStride Register) {
 	clean := newLabel("clean")
 	CMPQ(integer("width"), parameter("dim"))
 	JEQ(LabelRef(clean))
-	multiply(eta, x) // the noise enters the residual but not the loss
+	t.multiply(rowsAt(eta, a.etaStride), rowsAt(x, xStride)) // the noise enters the residual but not the loss
 	Label(clean)
-	a.overCoordinates(func(_, x Register) {
-		advance(tileRates, gradient)
-		t.accumulate(func(rate int) Mem { return at(gradient, rate) }, rowsAt(x, xStride), a.addProduct)
-	})
+	t.widened().accumulate(a.inGradient(copyOf(a.x), xStride), a.addProduct)
 	LEAQ(far(a.x, xStride, rows), a.x)
 }
 
-func (a *acrossEmitter) applyGradient() {
-	changes, alphas, gradient := zeros(a.rates), make([]VecVirtual, a.rates), base("gradient")
-	for rate := range alphas {
-		alphas[rate] = a.ofRate(a.alphas, rate)
+// inGradient is the walk over a gradient, in the place of η, and the rows at x. The gradient
+// starts with the rates' Σr², in two cache lines. Then comes a register of each rate in turn.
+func (a *acrossEmitter) inGradient(x, xStride Register) walk {
+	return func(step func(gradient, x func(int) Mem), turn func()) {
+		gradient := base("gradient")
+		a.inPairs(integer("dim"), func() {
+			step(func(rate int) Mem { return at(gradient, 4+rate*span) }, rowsAt(x, xStride))
+			advance(span*tileRates, gradient)
+			advance(span, x)
+		}, turn)
 	}
-	a.overCoordinates(func(eta, _ Register) {
-		advance(tileRates, gradient)
-		for rate, change := range changes {
-			a.descend(far(eta, a.etaStride, rate), at(gradient, rate), alphas[rate], change)
+}
+
+func (a *acrossEmitter) applyGradient() {
+	var changes, alphas []VecVirtual
+	a.widest(func() {
+		changes = zeros(a.rates)
+		for rate := range a.rates {
+			alphas = append(alphas, a.ofRate(a.alphas, rate))
 		}
+	})
+	a.inGradient(copyOf(a.eta), a.etaStride)(func(gradient, eta func(int) Mem) {
+		for rate, change := range changes {
+			a.descend(eta(rate), gradient(rate), alphas[rate], change)
+		}
+	}, func() {
+		a.fold(changes)
+		narrow(alphas)
 	})
 	for rate, change := range changes {
 		summed := at(base("gradient"), rate)
@@ -76,7 +90,7 @@ func (a *acrossEmitter) applyGradient() {
 // descend moves one vector of η against the gradient, clears that, and adds the
 // rise of η² to change, as a product that does not cancel.
 func (p precision) descend(eta, gradient Mem, alpha, change VecVirtual) {
-	move, old, moved := load(gradient), load(eta), YMM()
+	move, old, moved := load(gradient), load(eta), register()
 	VMOVUPS(zeros(1)[0], gradient)
 	p.mul(alpha, move, move)
 	p.sub(move, old, moved)

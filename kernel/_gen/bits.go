@@ -8,19 +8,22 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// generators are the words a, b, c and the counter of four SFC64 generators.
+// generators are the words a, b, c and the counter of an SFC64 generator in each lane.
 type generators [4]VecVirtual
+
+// line is a line of kernel.Bits. Narrow registers hold the half that bits points to.
+func line(bits Register, n int) Mem { return at(bits, 2*n) }
 
 func loadGenerators(bits Register) (g generators) {
 	for i := range g {
-		g[i] = load(at(bits, stateAt+i))
+		g[i] = load(line(bits, stateAt+i))
 	}
 	return g
 }
 
 func (g generators) store(bits Register) {
 	for i, word := range g {
-		VMOVUPS(word, at(bits, stateAt+i))
+		VMOVUPS(word, line(bits, stateAt+i))
 	}
 }
 
@@ -28,10 +31,17 @@ func (g generators) store(bits Register) {
 func (g generators) next(out VecVirtual) chain {
 	a, b, c, counter := g[0], g[1], g[2], g[3]
 	return chain{
-		func() { VPADDQ(b, a, out); VPADDQ(counter, out, out); VPADDQ(repeat64(1), counter, counter) },
-		func() { VPSRLQ(Imm(11), b, a); VPXOR(b, a, a) },
+		func() { VPADDQ(b, a, out); VPADDQ(counter, out, out); VPADDQ(operand(repeat64(1)), counter, counter) },
+		func() { VPSRLQ(Imm(11), b, a); xor(b, a, a) },
 		func() { VPSLLQ(Imm(3), c, b); VPADDQ(c, b, b) },
-		func() { VPSHUFB(rotateBy24(), c, c); VPADDQ(out, c, c) },
+		func() {
+			if span == 1 {
+				VPSHUFB(rotateBy24(), c, c)
+			} else {
+				VPROLQ(Imm(24), c, c)
+			}
+			VPADDQ(out, c, c)
+		},
 	}
 }
 
@@ -46,7 +56,7 @@ var rotateBy24 = sync.OnceValue(func() Mem {
 
 // pick multiplies each word by n in two halves of 32 bits.
 func pick() {
-	double.text("pick", "func(bits *[11][4]uint64, offsets []int, rests []uint64, n, stride int)")
+	double.text("pick", "func(bits *[11][8]uint64, offsets []int, rests []uint64, n, stride int)")
 	bits, offsets, rests, end := integer("bits"), base("offsets"), base("rests"), double.bytes(length("offsets"))
 	state, n, stride, index := loadGenerators(bits), double.scalar("n"), double.scalar("stride"), zeroIndex()
 	choose(length("rests"), []int{0}, 1, func(keepsRests int) {

@@ -84,7 +84,7 @@ func advance(vectors int, pointers ...Register) {
 }
 
 func load(from Op) VecVirtual {
-	v := YMM()
+	v := register()
 	VMOVUPS(from, v)
 	return v
 }
@@ -92,7 +92,7 @@ func load(from Op) VecVirtual {
 func zeros(n int) []VecVirtual {
 	vs := make([]VecVirtual, n)
 	for i := range vs {
-		vs[i] = YMM()
+		vs[i] = register()
 		VXORPS(vs[i], vs[i], vs[i])
 	}
 	return vs

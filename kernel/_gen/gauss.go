@@ -35,18 +35,19 @@ func coefficientsSource() []byte {
 	return out.Bytes()
 }
 
-// The vectors of kernel.Bits, in order.
+// The lines of kernel.Bits, in order.
 const (
 	stateAt  = 0 // the SFC64 words a, b, c and the counter
-	logsAt   = 4 // two vectors of rough logs that wait to become radii
+	logsAt   = 4 // two lines of rough logs that wait to become radii
 	anglesAt = 6 // the next unit's angles
 	radiiAt  = 7 // and its radii
 	spareAt  = 9
 )
 
 // gaussEmitter emits Box-Muller as a pipeline. One turn of the loop makes a unit
-// of 32 variates, the radii of the next unit, and the bits for the radii of the
-// one after, so no stage waits on another.
+// of 64 variates, the radii of the next unit, and the bits for the radii of the
+// one after, so no stage waits on another. With narrow registers a row takes two
+// such loops, each for half of the lanes.
 type gaussEmitter struct {
 	precision
 	fused      bool
@@ -61,34 +62,42 @@ func (p precision) gaussians(fused bool) {
 	if !fused {
 		name = "portableGaussians"
 	}
-	p.text(name, "func(bits *[11][4]uint64, dst, scale []T, rows, stride int)")
-	g := gaussEmitter{precision: p, fused: fused, bits: integer("bits"), dst: base("dst"), scale: base("scale")}
+	p.text(name, "func(bits *[11][8]uint64, dst, scale []T, rows, stride int)")
+	g := gaussEmitter{precision: p, fused: fused, dst: base("dst"), scale: base("scale")}
 	rows, stride, end := integer("rows"), p.bytes(integer("stride")), p.bytes(length("scale"))
-	g.state = loadGenerators(g.bits)
-	repeat(rows, func() {
-		g.index = zeroIndex()
-		until(g.index, end, func() {
-			// Each chain reads its inputs before the one behind it overwrites them.
-			interleave(g.variates(), g.radii(), slices.Concat(g.output(anglesAt), g.output(logsAt), g.output(logsAt+1)))
-			advance(p.size(), g.index)
+	p.widest(func() {
+		repeat(rows, func() {
+			g.bits, g.index = integer("bits"), zeroIndex()
+			passes := GP64()
+			MOVQ(U32(2/span), passes)
+			repeat(passes, func() {
+				g.state = loadGenerators(g.bits)
+				until(g.index, end, func() {
+					// Each chain reads its inputs before the one behind it overwrites them.
+					interleave(g.variates(), g.radii(), slices.Concat(g.output(anglesAt), g.output(logsAt), g.output(logsAt+1)))
+					advance(2*p.size(), g.index)
+				})
+				g.state.store(g.bits)
+				advance(1, g.bits)
+				MOVQ(U32(8*p.size()), g.index)
+			})
+			ADDQ(stride, g.dst)
 		})
-		ADDQ(stride, g.dst)
 	})
-	g.state.store(g.bits)
 	finish()
 }
 
-// output steps the generators and stores their output in a vector of the state,
+// output steps the generators and stores their output in a line of the state,
 // as rough logs unless it is the angles.
-func (g *gaussEmitter) output(vector int) chain {
-	out := YMM()
+func (g *gaussEmitter) output(to int) chain {
+	out := register()
 	steps := g.state.next(out)
-	if vector != anglesAt {
+	if to != anglesAt {
 		steps.then(func() { VPSRLD(Imm(1), out, out); VCVTDQ2PS(out, out) })
-		steps.then(func() { VADDPS(single.constant(0.5), out, out) })
-		steps.then(func() { VPSUBD(out, load(repeat32(math.Float32bits(1<<31)+1)), out) })
+		steps.then(func() { VADDPS(operand(single.constant(0.5)), out, out) })
+		steps.then(func() { VPSUBD(out, loadConstant(repeat32(math.Float32bits(1<<31)+1)), out) })
 	}
-	steps.then(func() { VMOVUPS(out, at(g.bits, vector)) })
+	steps.then(func() { VMOVUPS(out, line(g.bits, to)) })
 	return steps
 }
 
@@ -96,7 +105,7 @@ func (g *gaussEmitter) output(vector int) chain {
 // the loads of their constants, since loads are scarcer here than arithmetic.
 type pair [2]VecVirtual
 
-func newPair() pair { return pair{YMM(), YMM()} }
+func newPair() pair { return pair{register(), register()} }
 
 // both emits a step for each half.
 func (c *chain) both(emit func(half int)) { c.then(func() { emit(0); emit(1) }) }
@@ -104,7 +113,7 @@ func (c *chain) both(emit func(half int)) { c.then(func() { emit(0); emit(1) }) 
 // bothWith is both for a step that needs a constant.
 func (c *chain) bothWith(constant Mem, emit func(half int, constant VecVirtual)) {
 	c.then(func() {
-		shared := load(constant)
+		shared := loadConstant(constant)
 		emit(0, shared)
 		emit(1, shared)
 	})
@@ -113,14 +122,14 @@ func (c *chain) bothWith(constant Mem, emit func(half int, constant VecVirtual))
 // radii turns the rough logs into √(−2 ln u).
 func (g *gaussEmitter) radii() (c chain) {
 	fraction, sum := newPair(), newPair()
-	linear := func(h int) Mem { return at(g.bits, spareAt+h) } // out of the registers, which the chains fill
+	linear := func(h int) Mem { return line(g.bits, spareAt+h) } // out of the registers, which the chains fill
 	c.bothWith(repeat32(1<<23-1), func(h int, mask VecVirtual) {
-		VMOVUPS(at(g.bits, logsAt+h), sum[h])
-		VPAND(mask, sum[h], fraction[h])
+		VMOVUPS(line(g.bits, logsAt+h), sum[h])
+		and(mask, sum[h], fraction[h])
 		VCVTDQ2PS(sum[h], sum[h])
 	})
 	c.bothWith(single.constant(1), func(h int, one VecVirtual) {
-		VPOR(one, fraction[h], fraction[h])
+		or(one, fraction[h], fraction[h])
 		VSUBPS(one, fraction[h], fraction[h])
 	})
 	c.bothWith(single.constant(2*math.Ln2/(1<<23)), func(h int, scale VecVirtual) {
@@ -130,7 +139,7 @@ func (g *gaussEmitter) radii() (c chain) {
 	g.polynomial(&c, logTerms, fraction, sum)
 	c.both(func(h int) { g.multiplyAdd(linear(h), fraction[h], sum[h]) })
 	c.both(func(h int) { VSQRTPS(sum[h], sum[h]) })
-	c.both(func(h int) { VMOVUPS(sum[h], at(g.bits, radiiAt+h)) })
+	c.both(func(h int) { VMOVUPS(sum[h], line(g.bits, radiiAt+h)) })
 	return c
 }
 
@@ -139,7 +148,7 @@ func (g *gaussEmitter) variates() (c chain) {
 	a, square, sin, cos := newPair(), newPair(), newPair(), newPair()
 	c.bothWith(repeat32(0x43004300), func(h int, high VecVirtual) { // the floats 128 + k/65536
 		if h == 0 {
-			VMOVUPS(at(g.bits, anglesAt), a[1])
+			VMOVUPS(line(g.bits, anglesAt), a[1])
 		}
 		[]func(...Op){VPUNPCKLWD, VPUNPCKHWD}[h](high, a[1], a[h])
 	})
@@ -150,7 +159,7 @@ func (g *gaussEmitter) variates() (c chain) {
 	c.both(func(h int) { VMULPS(a[h], sin[h], sin[h]) })
 	g.polynomial(&c, cosTerms, square, cos)
 	c.both(func(h int) {
-		r := load(at(g.bits, radiiAt+h))
+		r := load(line(g.bits, radiiAt+h))
 		VMULPS(r, sin[h], square[h])
 		VMULPS(square[h], cos[h], cos[h])
 		if g.fused {
@@ -170,7 +179,7 @@ func (g *gaussEmitter) polynomial(c *chain, terms []float32, x, sum pair) {
 	for power := last - 1; power >= 0; power-- {
 		c.bothWith(single.constant(float64(terms[power])), func(h int, term VecVirtual) {
 			if power == last-1 && h == 0 {
-				VMOVUPS(single.constant(float64(terms[last])), sum[0])
+				VBROADCASTSS(single.constant(float64(terms[last])), sum[0])
 				VMOVAPS(sum[0], sum[1])
 			}
 			g.multiplyAdd(term, x[h], sum[h])
@@ -188,20 +197,27 @@ func (g *gaussEmitter) multiplyAdd(term Op, x, sum VecVirtual) {
 	VADDPS(term, sum, sum)
 }
 
-// store scales eight variates and writes them as the given quarter of a unit.
+// store scales variates and writes them to the given quarter of a unit.
 func (g *gaussEmitter) store(z VecVirtual, quarter int) {
 	put := func(v VecVirtual, vector int) {
 		g.mul(indexed(g.scale, g.index, vector), v, v)
 		VMOVUPS(v, indexed(g.dst, g.index, vector))
 	}
 	if g.precision.bits == 32 {
-		put(z, quarter)
+		put(z, 2*quarter)
 		return
 	}
-	wide := YMM()
-	VCVTPS2PD(z.AsX(), wide)
-	put(wide, 2*quarter)
-	VEXTRACTF128(Imm(1), z, z.AsX())
-	VCVTPS2PD(z.AsX(), z)
-	put(z, 2*quarter+1)
+	doubles, half := register(), z.AsX()
+	if g.wide {
+		half = z.AsY()
+	}
+	VCVTPS2PD(half, doubles)
+	put(doubles, 4*quarter)
+	if g.wide {
+		VEXTRACTF64X4(Imm(1), z, half)
+	} else {
+		VEXTRACTF128(Imm(1), z, half)
+	}
+	VCVTPS2PD(half, z)
+	put(z, 4*quarter+span)
 }

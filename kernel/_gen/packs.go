@@ -16,8 +16,7 @@ func (p precision) squares(weighted bool) {
 		p.text("squares", "func(out, v []T, dim int)")
 	}
 	out, v, dimBytes := base("out"), base("v"), vectors("dim")
-	packs := p.bytes(length("out"))
-	SHRQ(Imm(5), packs)
+	packs := p.vectorsIn(length("out"))
 	var weights Register
 	if weighted {
 		weights = base("weights")
@@ -76,27 +75,41 @@ func (p precision) total(vs []VecVirtual) VecVirtual {
 
 func (p precision) normalize() {
 	p.text("normalize", "func(v, forms []T, dim int)")
-	v, forms, dimBytes := base("v"), base("forms"), vectors("dim")
-	formsEnd := p.bytes(length("forms"))
-	ADDQ(forms, formsEnd)
-	one, index := load(p.constant(1)), zeroIndex()
+	v, forms, dimBytes, index := base("v"), base("forms"), vectors("dim"), zeroIndex()
 	flushingSubnormals(func() {
 		byDim(func(dim int) {
-			until(forms, formsEnd, func() {
-				factor := load(p.constant(map[int]float64{32: 0x1p-126, 64: 0x1p-1022}[p.bits]))
-				p.max(at(forms, 0), factor, factor)
-				p.sqrt(factor, factor)
-				p.div(factor, one, factor)
-				overDim(index, dim, dimBytes, 2, func(k int) {
-					value := YMM()
-					p.mul(indexed(v, index, k), factor, value)
-					VMOVUPS(value, indexed(v, index, k))
-				})
-				advance(1, forms)
-			})
+			p.inPairs(p.vectorsIn(length("forms")), func() {
+				form := loadConstant(p.constant(map[int]float64{32: 0x1p-126, 64: 0x1p-1022}[p.bits]))
+				p.max(at(forms, 0), form, form)
+				for _, factor := range split(p.inverseRoot(form)) {
+					overDim(index, dim, dimBytes, 2, func(k int) {
+						value := YMM()
+						p.mul(indexed(v, index, k), factor, value)
+						VMOVUPS(value, indexed(v, index, k))
+					})
+				}
+				advance(span, forms)
+			}, func() {})
 		})
 	})
 	finish()
+}
+
+// inverseRoot returns 1/√x. AVX-512 estimates it to 14 bits, which each Newton step doubles.
+func (p precision) inverseRoot(x VecVirtual) VecVirtual {
+	if !p.wide {
+		p.sqrt(x, x)
+		p.div(x, load(p.constant(1)), x)
+		return x
+	}
+	root, half := register(), loadConstant(p.constant(0.5))
+	p.estimateInverseRoot(x, root)
+	for range p.bits / 32 {
+		shortfall := loadConstant(p.constant(1))
+		p.subProduct(p.times(x, root), root, shortfall)
+		p.addProduct(p.times(half, root), shortfall, root)
+	}
+	return root
 }
 
 func (p precision) weigh() {
@@ -121,9 +134,11 @@ func (p precision) tilt() {
 	if p.bits == 32 {
 		mantissaBits, degree, shift, addInteger = 23, 7, VPSLLD, VPADDD
 	}
-	next, previous, lengths, end := base("next"), base("previous"), base("lengths"), p.bytes(length("lengths"))
-	offset, slope := p.scalar("offset"), p.scalar("slope")
-	rounder := load(p.constant(math.Ldexp(1.5, mantissaBits))) // adding it leaves round(y) in the low bits
+	next, previous, lengths := base("next"), base("previous"), base("lengths")
+	var held []VecVirtual // the offset, the slope, and a number whose addition leaves round(y) in the low bits
+	p.widest(func() {
+		held = []VecVirtual{p.scalar("offset"), p.scalar("slope"), loadConstant(p.constant(math.Ldexp(1.5, mantissaBits)))}
+	})
 	term := func(power int) Mem {
 		value := 1.0
 		for i := range power {
@@ -133,27 +148,28 @@ func (p precision) tilt() {
 	}
 	index := zeroIndex()
 	flushingSubnormals(func() {
-		until(index, end, func() {
-			y, rounded, whole := load(offset), YMM(), YMM()
+		p.inPairs(p.vectorsIn(length("lengths")), func() {
+			y, slope, rounder, rounded, whole := load(held[0]), held[1], held[2], register(), register()
 			p.subProduct(indexed(lengths, index, 0), slope, y)
-			p.max(p.constant(-120), y, y)
+			p.max(operand(p.constant(-120)), y, y)
 			p.add(rounder, y, rounded)
 			p.sub(rounder, rounded, whole)
 			p.sub(whole, y, y)
 			// The even and odd terms form two short chains.
-			square, even, odd := YMM(), load(term(degree-1)), load(term(degree))
-			p.mul(y, y, square)
+			square, even, odd := p.times(y, y), loadConstant(term(degree-1)), loadConstant(term(degree))
 			for power := degree - 3; power >= 0; power -= 2 {
-				p.horner(term(power), square, even)
-				p.horner(term(power+1), square, odd)
+				p.horner(operand(term(power)), square, even)
+				p.horner(operand(term(power+1)), square, odd)
 			}
 			p.addProduct(y, odd, even)
 			shift(Imm(uint64(mantissaBits)), rounded, rounded)
 			addInteger(rounded, even, even)
-			p.mul(indexed(previous, index, 0), even, even)
-			VMOVUPS(even, indexed(next, index, 0))
-			advance(1, index)
-		})
+			for _, power := range split(even) { // one at a time, as each may be the next one's previous
+				p.mul(indexed(previous, index, 0), power, power)
+				VMOVUPS(power, indexed(next, index, 0))
+				advance(1, index)
+			}
+		}, func() { narrow(held) })
 	})
 	finish()
 }

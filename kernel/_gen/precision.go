@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -16,23 +17,27 @@ const vectorBytes = 32
 // precision holds the instructions that differ between float32 and float64.
 // Operands are in Go's order, with the destination last.
 type precision struct {
-	bits                          int
-	add, sub, mul, div, max, sqrt func(...Op)
-	broadcast                     func(...Op)
-	addProduct, subProduct        func(...Op) // dst ± a·b
-	productLess                   func(...Op) // a·b − dst
-	horner                        func(...Op) // dst·b + a
+	bits                           int
+	wide                           bool // the routines are for AVX-512
+	add, sub, mul, div, max, sqrt  func(...Op)
+	broadcast, estimateInverseRoot func(...Op)
+	addProduct, subProduct         func(...Op) // dst ± a·b
+	productLess                    func(...Op) // a·b − dst
+	horner                         func(...Op) // dst·b + a
 }
 
 var (
-	single = precision{32, VADDPS, VSUBPS, VMULPS, VDIVPS, VMAXPS, VSQRTPS, VBROADCASTSS, VFMADD231PS, VFNMADD231PS, VFMSUB231PS, VFMADD213PS}
-	double = precision{64, VADDPD, VSUBPD, VMULPD, VDIVPD, VMAXPD, VSQRTPD, VBROADCASTSD, VFMADD231PD, VFNMADD231PD, VFMSUB231PD, VFMADD213PD}
+	single = precision{32, false, VADDPS, VSUBPS, VMULPS, VDIVPS, VMAXPS, VSQRTPS, VBROADCASTSS, VRSQRT14PS, VFMADD231PS, VFNMADD231PS, VFMSUB231PS, VFMADD213PS}
+	double = precision{64, false, VADDPD, VSUBPD, VMULPD, VDIVPD, VMAXPD, VSQRTPD, VBROADCASTSD, VRSQRT14PD, VFMADD231PD, VFNMADD231PD, VFMSUB231PD, VFMADD213PD}
 )
 
 func (p precision) size() int { return p.bits / 8 }
 
 // text opens a routine. In its signature, T stands for the float type.
 func (p precision) text(name, signature string) {
+	if p.wide {
+		name += "Wide"
+	}
 	TEXT(fmt.Sprint(name, p.bits), NOSPLIT, strings.ReplaceAll(signature, "T", fmt.Sprint("float", p.bits)))
 	Pragma("noescape")
 }
@@ -41,6 +46,19 @@ func (p precision) text(name, signature string) {
 func (p precision) bytes(count Register) Register {
 	IMUL3Q(U32(p.size()), count, count)
 	return count
+}
+
+// vectorsIn turns a count of elements into a count of vectors.
+func (p precision) vectorsIn(count Register) Register {
+	SHRQ(Imm(uint64(bits.TrailingZeros(uint(vectorBytes/p.size())))), count)
+	return count
+}
+
+// times returns a new register that holds a·b.
+func (p precision) times(a Op, b VecVirtual) VecVirtual {
+	product := register()
+	p.mul(a, b, product)
+	return product
 }
 
 // constant is a vector with value in every lane.
@@ -53,7 +71,7 @@ func (p precision) constant(value float64) Mem {
 
 // scalar broadcasts the parameter name.
 func (p precision) scalar(name string) VecVirtual {
-	v := YMM()
+	v := register()
 	p.broadcast(parameter(name), v)
 	return v
 }

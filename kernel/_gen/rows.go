@@ -71,13 +71,6 @@ func (p precision) storeTotal(sums []VecVirtual, to Mem) {
 	VMOVSD(low, to)
 }
 
-// times returns a new vector that holds a·b.
-func (p precision) times(a Op, b VecVirtual) VecVirtual {
-	product := YMM()
-	p.mul(a, b, product)
-	return product
-}
-
 func (p precision) gain(l rowList) VecVirtual {
 	gain := YMM()
 	p.broadcast(l.value, gain)
