@@ -76,12 +76,13 @@ func (r *rehearsal) trialsNeeded() float64 {
 	return r.variance / (se * se * float64(r.design.Steps))
 }
 
-// confirm runs the settled probe itself, where a small part of the work that it needs
-// buys many blocks. The short rounds can misjudge that work by a factor of two.
+// confirm runs the settled probe itself, where a part of the work that it needs buys
+// many blocks. The short rounds can misjudge that work by a factor of three.
 func (r *rehearsal) confirm() (confirmed bool, err error) {
-	const share, budget, fewestBlocks, mostBlocks = 0.1, 2.0, 64, 512
-	trials := min(share*r.trialsNeeded(), budget/trialCost(r.problem, r.design))
-	blocks := min(trials/float64(r.design.Population), mostBlocks)
+	const budget, fewestBlocks, usualBlocks, mostBlocks = 2.0, 64, 160, 512
+	population := float64(r.design.Population)
+	needed, affordable := r.trialsNeeded()/population, budget/trialCost(r.problem, r.design)/population
+	blocks := min(max(needed/10, usualBlocks), needed/2, affordable, mostBlocks)
 	if !(blocks >= fewestBlocks) {
 		return false, nil
 	}

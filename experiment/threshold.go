@@ -66,8 +66,10 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 		return nil
 	}
 
+	cost, quarter := trialCost(p.problem, design), allowed/4/float64(design.Steps)
 	margin := 1.5 // for the pilot's own error
-	if p.Tolerance > 0 {
+	// A default run that is cheap, or far over its budget, has no use for a closer estimate.
+	if seconds := rehearsed.trialsNeeded() * cost; p.Tolerance > 0 || p.Trials == 0 && seconds > cheap/3 && seconds < 3*thresholdBudget {
 		if confirmed, err := rehearsed.confirm(); err != nil {
 			return err
 		} else if confirmed {
@@ -75,7 +77,6 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 		}
 	}
 	trials := rehearsed.trialsNeeded()
-	cost, quarter := trialCost(p.problem, design), allowed/4/float64(design.Steps)
 	generous := min(3*trials, cheap/cost) // a wider margin, where that is cheap
 	switch {
 	case p.Tolerance > 0:
@@ -83,7 +84,7 @@ func (p *pilot) planThreshold(plan *Plan, crossing measure.Crossing, curves Stag
 	case p.Trials > 0:
 		trials = quarter
 	default:
-		trials = max(min(trials, thresholdBudget/cost), generous)
+		trials = max(min(margin*trials, thresholdBudget/cost), generous)
 	}
 	if p.Estimator == Plain {
 		design.Mode, design.Interval = linear.Independent, 0
