@@ -203,6 +203,9 @@ func pick64(bits *[11][8]uint64, offsets []int, rests []uint64, n int, stride in
 func product64(c []float64, cRow int, a []float64, aRow int, aStep int, b []float64, depth int)
 
 //go:noescape
+func productWide64(c []float64, cRow int, a []float64, aRow int, aStep int, b []float64, depth int)
+
+//go:noescape
 func rowDots64(values []float64, state []float64, at []int, rows []float64, rowAt []int, n int)
 
 //go:noescape

@@ -55437,6 +55437,76 @@ repeat1999:
 	VZEROUPPER
 	RET
 
+// func productWide64(c []float64, cRow int, a []float64, aRow int, aStep int, b []float64, depth int)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·productWide64(SB), NOSPLIT, $0-104
+	MOVQ       c_base+0(FP), AX
+	MOVQ       a_base+32(FP), CX
+	MOVQ       b_base+72(FP), DX
+	MOVQ       cRow+24(FP), BX
+	IMUL3Q     $0x00000008, BX, BX
+	MOVQ       aRow+56(FP), SI
+	IMUL3Q     $0x00000008, SI, SI
+	MOVQ       aStep+64(FP), DI
+	IMUL3Q     $0x00000008, DI, DI
+	LEAQ       (BX)(BX*2), R8
+	LEAQ       (SI)(SI*2), R9
+	PREFETCHT0 (AX)
+	PREFETCHT0 95(AX)
+	PREFETCHT0 (AX)(BX*1)
+	PREFETCHT0 95(AX)(BX*1)
+	PREFETCHT0 (AX)(BX*2)
+	PREFETCHT0 95(AX)(BX*2)
+	PREFETCHT0 (AX)(R8*1)
+	PREFETCHT0 95(AX)(R8*1)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       depth+96(FP), R10
+
+repeat2000:
+	VMOVUPS      (DX), Z8
+	VMOVUPS      64(DX), Y9
+	VBROADCASTSD (CX), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (CX)(SI*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (CX)(SI*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (CX)(R9*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         DI, CX
+	ADDQ         $0x00000060, DX
+	DECQ         R10
+	JNZ          repeat2000
+	VADDPD       (AX), Z0, Z0
+	VMOVUPD      Z0, (AX)
+	VADDPD       64(AX), Y1, Y1
+	VMOVUPD      Y1, 64(AX)
+	VADDPD       (AX)(BX*1), Z2, Z2
+	VMOVUPD      Z2, (AX)(BX*1)
+	VADDPD       64(AX)(BX*1), Y3, Y3
+	VMOVUPD      Y3, 64(AX)(BX*1)
+	VADDPD       (AX)(BX*2), Z4, Z4
+	VMOVUPD      Z4, (AX)(BX*2)
+	VADDPD       64(AX)(BX*2), Y5, Y5
+	VMOVUPD      Y5, 64(AX)(BX*2)
+	VADDPD       (AX)(R8*1), Z6, Z6
+	VMOVUPD      Z6, (AX)(R8*1)
+	VADDPD       64(AX)(R8*1), Y7, Y7
+	VMOVUPD      Y7, 64(AX)(R8*1)
+	VZEROUPPER
+	RET
+
 // func rowDots64(values []float64, state []float64, at []int, rows []float64, rowAt []int, n int)
 // Requires: AVX, FMA3
 TEXT ·rowDots64(SB), NOSPLIT, $8-128
@@ -55447,7 +55517,7 @@ TEXT ·rowDots64(SB), NOSPLIT, $8-128
 	MOVQ   rowAt_len+104(FP), BX
 	MOVQ   BX, (SP)
 
-until2000:
+until2001:
 	MOVQ   at_base+48(FP), BX
 	MOVQ   (BX)(AX*8), BX
 	MOVQ   state_base+24(FP), SI
@@ -55464,9 +55534,9 @@ until2000:
 	LEAQ   -96(DI), R8
 	ADDQ   CX, R8
 	CMPQ   DI, R8
-	JGE    done2001
+	JGE    done2002
 
-until2002:
+until2003:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	VMOVUPS     32(BX)(DI*1), Y4
@@ -55477,21 +55547,21 @@ until2002:
 	VFMADD231PD 96(SI)(DI*1), Y4, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until2002
+	JLT         until2003
 
-done2001:
+done2002:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done2003
+	JGE  done2004
 
-until2004:
+until2005:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until2004
+	JLT         until2005
 
-done2003:
+done2004:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -55502,7 +55572,7 @@ done2003:
 	VMOVSD       X0, (DX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until2000
+	JLT          until2001
 	VZEROUPPER
 	RET
 
@@ -55518,7 +55588,7 @@ TEXT ·push64(SB), NOSPLIT, $8-144
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until2005:
+until2006:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -55533,9 +55603,9 @@ until2005:
 	LEAQ         -96(DI), R8
 	ADDQ         CX, R8
 	CMPQ         DI, R8
-	JGE          done2006
+	JGE          done2007
 
-until2007:
+until2008:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
@@ -55550,25 +55620,25 @@ until2007:
 	VMOVUPD     Y3, 96(BX)(DI*1)
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until2007
+	JLT         until2008
 
-done2006:
+done2007:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done2008
+	JGE  done2009
 
-until2009:
+until2010:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until2009
+	JLT         until2010
 
-done2008:
+done2009:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until2005
+	JLT  until2006
 	VZEROUPPER
 	RET
 
@@ -55586,7 +55656,7 @@ TEXT ·move64(SB), NOSPLIT, $8-160
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until2010:
+until2011:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -55603,9 +55673,9 @@ until2010:
 	LEAQ         -96(R8), R9
 	ADDQ         CX, R9
 	CMPQ         R8, R9
-	JGE          done2011
+	JGE          done2012
 
-until2012:
+until2013:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -55640,14 +55710,14 @@ until2012:
 	VMOVUPD     Y7, 96(DI)(R8*1)
 	ADDQ        $0x00000080, R8
 	CMPQ        R8, R9
-	JLT         until2012
+	JLT         until2013
 
-done2011:
+done2012:
 	ADDQ $0x00000060, R9
 	CMPQ R8, R9
-	JGE  done2013
+	JGE  done2014
 
-until2014:
+until2015:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -55658,12 +55728,12 @@ until2014:
 	VMOVUPD     Y7, (DI)(R8*1)
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, R9
-	JLT         until2014
+	JLT         until2015
 
-done2013:
+done2014:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until2010
+	JLT  until2011
 	VZEROUPPER
 	RET
 
@@ -55682,7 +55752,7 @@ TEXT ·exchange64(SB), NOSPLIT, $8-224
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until2015:
+until2016:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -55712,9 +55782,9 @@ until2015:
 	LEAQ         -96(R11), R12
 	ADDQ         CX, R12
 	CMPQ         R11, R12
-	JGE          done2016
+	JGE          done2017
 
-until2017:
+until2018:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -55779,14 +55849,14 @@ until2017:
 	VFMADD231PD 96(R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000080, R11
 	CMPQ        R11, R12
-	JLT         until2017
+	JLT         until2018
 
-done2016:
+done2017:
 	ADDQ $0x00000060, R12
 	CMPQ R11, R12
-	JGE  done2018
+	JGE  done2019
 
-until2019:
+until2020:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -55805,9 +55875,9 @@ until2019:
 	VFMADD231PD (R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, R12
-	JLT         until2019
+	JLT         until2020
 
-done2018:
+done2019:
 	VHADDPD      Y7, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
@@ -55817,7 +55887,7 @@ done2018:
 	VMOVSD       X6, (BX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until2015
+	JLT          until2016
 	VZEROUPPER
 	RET
 
@@ -55832,7 +55902,7 @@ TEXT ·logistic64(SB), NOSPLIT, $0-72
 	XORQ    SI, SI
 	VMOVUPS x8000000000000000<>+0(SB), Y0
 
-until2020:
+until2021:
 	VMOVUPS      (AX)(SI*1), Y1
 	VORPD        Y0, Y1, Y2
 	VMAXPD       xc085e00000000000<>+0(SB), Y2, Y2
@@ -55874,7 +55944,7 @@ until2020:
 	VMOVUPD      Y3, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JLT          until2020
+	JLT          until2021
 	VZEROUPPER
 	RET
 

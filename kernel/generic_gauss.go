@@ -25,8 +25,10 @@ const (
 // SeedBits sets the words of the generators.
 func SeedBits(b *Bits, words [4][Generators]uint64) {
 	copy(b[:], words[:])
-	prepareUnit(b)
-	prepareUnit(b)
+	for range 2 {
+		portableRadii(b)
+		drawUnit(b)
+	}
 }
 
 // sfc64 is one step of a generator.
@@ -54,8 +56,8 @@ func pick(state *Bits, offsets []int, rests []uint64, n, stride int) {
 	}
 }
 
-// prepareUnit turns the waiting logs into radii, and draws new angles and logs.
-func prepareUnit(b *Bits) {
+// portableRadii turns the waiting logs into radii.
+func portableRadii(b *Bits) {
 	// Each pass is a short chain, so that the processor overlaps its turns.
 	logs, radii := halves[uint32](b, logsAt), halves[float32](b, radiiAt)
 	var fractions [Unit / 2]float32
@@ -69,6 +71,41 @@ func prepareUnit(b *Bits) {
 	for i, g := range &fractions {
 		radii[i] = float32(math.Sqrt(float64(then(then(radii[i], g, log0), g, linear(logs[i])))))
 	}
+}
+
+// quickRadii is portableRadii with a chord in the place of the polynomial.
+func quickRadii(b *Bits) {
+	table, radii := logChords(), halves[float32](b, radiiAt)
+	for i, rough := range halves[uint32](b, logsAt) {
+		chord, g := &table[rough>>(23-chordBits)%(1<<chordBits)], float32(int32(rough&(1<<23-1)))
+		radii[i] = float32(math.Sqrt(float64((chord[0]+chord[1]*g)*g + linear(rough))))
+	}
+}
+
+const chordBits = 10
+
+// logChords holds the intercepts and slopes of the log's polynomial over equal parts
+// of [0, 1], for a fraction that is not yet scaled by 2⁻²³.
+var logChords = sync.OnceValue(func() *[1 << chordBits][2]float32 {
+	value := func(g float64) (sum float64) {
+		for _, term := range []float32{log6, log5, log4, log3, log2, log1, log0} {
+			sum = sum*g + float64(term)
+		}
+		return sum
+	}
+	const width = 1.0 / (1 << chordBits)
+	table := new([1 << chordBits][2]float32)
+	for i := range table {
+		g := float64(i) * width
+		slope := (value(g+width) - value(g)) / width
+		table[i] = [2]float32{float32((value(g) - slope*g) * 0x1p-23), float32(slope * 0x1p-46)}
+	}
+	return table
+})
+
+// drawUnit draws new angles and logs.
+func drawUnit(b *Bits) {
+	logs := halves[uint32](b, logsAt)
 	for lane := range Generators {
 		counter := b[3][lane]
 		angles, x, y, z := sfc64(b[0][lane], b[1][lane], b[2][lane], counter)
@@ -106,6 +143,15 @@ func then(sum, x, term float32) float32 { return float32(sum*x) + term }
 // This is Box-Muller in float32, on 32-bit words for the radii and 16-bit words
 // for the angles, taken in the order that the assembly unpacks them.
 func gaussians[T Real](b *Bits, dst, scale []T, rows, stride int) {
+	boxMuller(quickRadii, b, dst, scale, rows, stride)
+}
+
+// portableGaussians is gaussians with the roundings that every CPU can repeat.
+func portableGaussians[T Real](b *Bits, dst, scale []T, rows, stride int) {
+	boxMuller(portableRadii, b, dst, scale, rows, stride)
+}
+
+func boxMuller[T Real](makeRadii func(*Bits), b *Bits, dst, scale []T, rows, stride int) {
 	table, radii := halfAngles(), halves[float32](b, radiiAt)
 	for row := range rows {
 		for at := 0; at < len(scale); at += Unit {
@@ -115,7 +161,8 @@ func gaussians[T Real](b *Bits, dst, scale []T, rows, stride int) {
 				to := (32*half + first) & 44 // the masks spare the compiler its bounds checks
 				place(table, b[anglesAt][lane], (*[4]float32)(radii[(16*half+first)&28:]), (*[20]T)(out[to:]), (*[20]T)(by[to:]))
 			}
-			prepareUnit(b)
+			makeRadii(b)
+			drawUnit(b)
 		}
 	}
 }

@@ -92,7 +92,7 @@ func New[T Real](name Name) *Set[T] {
 		return assembly[T](name)
 	}
 	return &Set[T]{
-		Gaussians: gaussians[T], PortableGaussians: gaussians[T], Pick: pick,
+		Gaussians: gaussians[T], PortableGaussians: portableGaussians[T], Pick: pick,
 		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Gather: gather[T], Weigh: weigh[T], Tilt: tilt[T],
 		Cull: cull[T], Replace: replace[T],
 		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), PlaneSteps: planeSteps[T],

@@ -202,9 +202,9 @@ func (tw twins[T]) gaussians(units int) {
 		return whole, [7][Generators]uint64(bits[:])
 	}
 	fast := New[T](tw.name)
-	want, wantNext := draw(gaussians[T])
-	for i, tolerance := range []float64{0, 3e-6} {
-		got, next := draw([]func(*Bits, []T, []T, int, int){fast.PortableGaussians, fast.Gaussians}[i])
+	want, wantNext := draw(portableGaussians[T])
+	for i, tolerance := range []float64{0, 3e-6, 3e-6} {
+		got, next := draw([]func(*Bits, []T, []T, int, int){fast.PortableGaussians, fast.Gaussians, gaussians[T]}[i])
 		for j := range want {
 			if math.IsNaN(float64(got[j])) != math.IsNaN(float64(want[j])) || math.Abs(float64(got[j]-want[j])) > tolerance {
 				tw.Fatalf("%d units: variate %d is %g, want %g within %g", units, j, got[j], want[j], tolerance)

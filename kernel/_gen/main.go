@@ -38,7 +38,11 @@ func main() {
 		}
 	}
 	pick()
-	double.product()
+	for _, wide := range []bool{false, true} {
+		p := double
+		p.wide = wide
+		p.product()
+	}
 	double.rowKernels()
 	Generate()
 	if err := os.WriteFile("../coefficients.go", coefficientsSource(), 0o644); err != nil {

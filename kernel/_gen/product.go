@@ -8,6 +8,7 @@ import (
 
 // product emits a 4 × 12 tile of a matrix product. Its twelve sums, a row of b
 // and one entry of a fill the sixteen registers, and two FMAs start each cycle.
+// A wide routine takes the first two vectors of a row together.
 func (p precision) product() {
 	const rows, rowVectors = 4, 3
 	p.text("product", "func(c []T, cRow int, a []T, aRow, aStep int, b []T, depth int)")
@@ -23,24 +24,34 @@ func (p precision) product() {
 		PREFETCHT0(row)
 		PREFETCHT0(row.Offset(rowVectors*vectorBytes - 1))
 	}
-	sums := zeros(rows * rowVectors)
+	overRow := func(body func(vector int)) {
+		p.widest(func() { body(0) })
+		if !p.wide {
+			body(1)
+		}
+		body(2)
+	}
+	var sums [rows][rowVectors]VecVirtual
+	for i := range sums {
+		overRow(func(j int) { sums[i][j] = zeros(1)[0] })
+	}
 	repeat(integer("depth"), func() {
 		var right [rowVectors]VecVirtual
-		for j := range right {
-			right[j] = load(at(b, j))
-		}
+		overRow(func(j int) { right[j] = load(at(b, j)) })
 		for i, row := range aRows {
-			left := YMM()
-			p.broadcast(row, left)
-			for j := range right {
-				p.addProduct(right[j], left, sums[i*rowVectors+j])
-			}
+			left := make([]VecVirtual, 1)
+			p.widest(func() { left[0] = register() })
+			p.broadcast(row, left[0])
+			overRow(func(j int) {
+				p.addProduct(right[j], left[0], sums[i][j])
+				narrow(left)
+			})
 		}
 		ADDQ(aStep, a)
 		advance(rowVectors, b)
 	})
-	for k, sum := range sums {
-		addTo(cRows[k/rowVectors].Offset(k%rowVectors*vectorBytes), sum)
+	for i, row := range cRows {
+		overRow(func(j int) { addTo(row.Offset(j*vectorBytes), sums[i][j]) })
 	}
 	finish()
 }
