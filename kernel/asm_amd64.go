@@ -8,12 +8,6 @@ package kernel
 func portableGaussians32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
-func squares32(out []float32, v []float32, dim int)
-
-//go:noescape
-func forms32(out []float32, v []float32, weights []float32, dim int)
-
-//go:noescape
 func weigh32(out []float32, values []float32, weights []float32) float64
 
 //go:noescape
@@ -33,6 +27,12 @@ func gaussians32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, 
 
 //go:noescape
 func tilt32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
+
+//go:noescape
+func squares32(out []float32, v []float32, dim int)
+
+//go:noescape
+func forms32(out []float32, v []float32, weights []float32, dim int)
 
 //go:noescape
 func normalize32(v []float32, forms []float32, dim int)
@@ -71,6 +71,12 @@ func gaussiansWide32(bits *[11][8]uint64, dst []float32, scale []float32, rows i
 func tiltWide32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
 
 //go:noescape
+func squaresWide32(out []float32, v []float32, dim int)
+
+//go:noescape
+func formsWide32(out []float32, v []float32, weights []float32, dim int)
+
+//go:noescape
 func normalizeWide32(v []float32, forms []float32, dim int)
 
 //go:noescape
@@ -104,12 +110,6 @@ func updateWide32(gains [][4]float32, eta []float32, errors []int, x []float32, 
 func portableGaussians64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
-func squares64(out []float64, v []float64, dim int)
-
-//go:noescape
-func forms64(out []float64, v []float64, weights []float64, dim int)
-
-//go:noescape
 func weigh64(out []float64, values []float64, weights []float64) float64
 
 //go:noescape
@@ -129,6 +129,12 @@ func gaussians64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, 
 
 //go:noescape
 func tilt64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)
+
+//go:noescape
+func squares64(out []float64, v []float64, dim int)
+
+//go:noescape
+func forms64(out []float64, v []float64, weights []float64, dim int)
 
 //go:noescape
 func normalize64(v []float64, forms []float64, dim int)
@@ -165,6 +171,12 @@ func gaussiansWide64(bits *[11][8]uint64, dst []float64, scale []float64, rows i
 
 //go:noescape
 func tiltWide64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)
+
+//go:noescape
+func squaresWide64(out []float64, v []float64, dim int)
+
+//go:noescape
+func formsWide64(out []float64, v []float64, weights []float64, dim int)
 
 //go:noescape
 func normalizeWide64(v []float64, forms []float64, dim int)

@@ -379,648 +379,6 @@ DATA x3e9f13e03e9f13e0<>+16(SB)/8, $0x3e9f13e03e9f13e0
 DATA x3e9f13e03e9f13e0<>+24(SB)/8, $0x3e9f13e03e9f13e0
 GLOBL x3e9f13e03e9f13e0<>(SB), RODATA|NOPTR, $32
 
-// func squares32(out []float32, v []float32, dim int)
-// Requires: AVX, FMA3
-TEXT ·squares32(SB), NOSPLIT, $8-56
-	MOVQ     out_base+0(FP), AX
-	MOVQ     v_base+24(FP), CX
-	MOVQ     dim+48(FP), DX
-	SHLQ     $0x05, DX
-	MOVQ     out_len+8(FP), BX
-	SHRQ     $0x03, BX
-	VSTMXCSR (SP)
-	MOVL     (SP), SI
-	ORL      $0x00008040, SI
-	MOVL     SI, 4(SP)
-	VLDMXCSR 4(SP)
-	CMPQ     dim+48(FP), $0x00000001
-	JNE      other5
-	SUBQ     $0x00000004, BX
-	JLT      done7
-
-turn6:
-	VMOVUPS (CX), Y0
-	VMULPS  Y0, Y0, Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VMULPS  Y0, Y0, Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VMULPS  Y0, Y0, Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VMULPS  Y0, Y0, Y0
-	VMOVUPS Y0, 96(AX)
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x00000004, BX
-	JGE     turn6
-
-done7:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done9
-
-turn8:
-	VMOVUPS (CX), Y0
-	VMULPS  Y0, Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    $0x00000020, CX
-	ADDQ    $0x00000020, AX
-	SUBQ    $0x00000001, BX
-	JGE     turn8
-
-done9:
-	ADDQ $0x00000001, BX
-	JMP  chosen4
-
-other5:
-	CMPQ dim+48(FP), $0x00000002
-	JNE  other10
-	SUBQ $0x00000004, BX
-	JLT  done12
-
-turn11:
-	VMOVUPS     (CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     64(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     96(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     128(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     160(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     192(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     224(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000100, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn11
-
-done12:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done14
-
-turn13:
-	VMOVUPS     (CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn13
-
-done14:
-	ADDQ $0x00000001, BX
-	JMP  chosen4
-
-other10:
-	CMPQ dim+48(FP), $0x00000003
-	JNE  other15
-	SUBQ $0x00000004, BX
-	JLT  done17
-
-turn16:
-	VMOVUPS     (CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     64(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     96(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     128(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     160(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     192(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     224(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     256(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     288(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     320(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     352(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000180, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn16
-
-done17:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done19
-
-turn18:
-	VMOVUPS     (CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     64(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000060, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn18
-
-done19:
-	ADDQ $0x00000001, BX
-	JMP  chosen4
-
-other15:
-	CMPQ dim+48(FP), $0x00000004
-	JNE  other20
-	SUBQ $0x00000004, BX
-	JLT  done22
-
-turn21:
-	VMOVUPS     (CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     64(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     96(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     128(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     160(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     192(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     224(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     256(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     288(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     320(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     352(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     384(CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     416(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     448(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     480(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000200, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn21
-
-done22:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done24
-
-turn23:
-	VMOVUPS     (CX), Y0
-	VMULPS      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     64(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     96(CX), Y1
-	VFMADD231PS Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000080, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn23
-
-done24:
-	ADDQ $0x00000001, BX
-	JMP  chosen4
-
-other20:
-repeat25:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	XORQ   SI, SI
-	LEAQ   -96(SI), DI
-	ADDQ   DX, DI
-	CMPQ   SI, DI
-	JGE    done26
-
-until27:
-	VMOVUPS     (CX)(SI*1), Y4
-	VFMADD231PS Y4, Y4, Y0
-	VMOVUPS     32(CX)(SI*1), Y4
-	VFMADD231PS Y4, Y4, Y1
-	VMOVUPS     64(CX)(SI*1), Y4
-	VFMADD231PS Y4, Y4, Y2
-	VMOVUPS     96(CX)(SI*1), Y4
-	VFMADD231PS Y4, Y4, Y3
-	ADDQ        $0x00000080, SI
-	CMPQ        SI, DI
-	JLT         until27
-
-done26:
-	ADDQ $0x00000060, DI
-	CMPQ SI, DI
-	JGE  done28
-
-until29:
-	VMOVUPS     (CX)(SI*1), Y4
-	VFMADD231PS Y4, Y4, Y0
-	ADDQ        $0x00000020, SI
-	CMPQ        SI, DI
-	JLT         until29
-
-done28:
-	VADDPS  Y1, Y0, Y0
-	VADDPS  Y3, Y2, Y2
-	VADDPS  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    SI, CX
-	ADDQ    $0x00000020, AX
-	DECQ    BX
-	JNZ     repeat25
-
-chosen4:
-	VLDMXCSR (SP)
-	VZEROUPPER
-	RET
-
-// func forms32(out []float32, v []float32, weights []float32, dim int)
-// Requires: AVX, FMA3
-TEXT ·forms32(SB), NOSPLIT, $8-80
-	MOVQ     out_base+0(FP), AX
-	MOVQ     v_base+24(FP), CX
-	MOVQ     dim+72(FP), DX
-	SHLQ     $0x05, DX
-	MOVQ     out_len+8(FP), BX
-	SHRQ     $0x03, BX
-	MOVQ     weights_base+48(FP), SI
-	VSTMXCSR (SP)
-	MOVL     (SP), DI
-	ORL      $0x00008040, DI
-	MOVL     DI, 4(SP)
-	VLDMXCSR 4(SP)
-	CMPQ     dim+72(FP), $0x00000001
-	JNE      other31
-	SUBQ     $0x00000004, BX
-	JLT      done33
-
-turn32:
-	VMOVUPS (CX), Y0
-	VMULPS  (SI), Y0, Y1
-	VMULPS  Y0, Y1, Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VMULPS  (SI), Y0, Y1
-	VMULPS  Y0, Y1, Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VMULPS  (SI), Y0, Y1
-	VMULPS  Y0, Y1, Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VMULPS  (SI), Y0, Y1
-	VMULPS  Y0, Y1, Y0
-	VMOVUPS Y0, 96(AX)
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x00000004, BX
-	JGE     turn32
-
-done33:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done35
-
-turn34:
-	VMOVUPS (CX), Y0
-	VMULPS  (SI), Y0, Y1
-	VMULPS  Y0, Y1, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    $0x00000020, CX
-	ADDQ    $0x00000020, AX
-	SUBQ    $0x00000001, BX
-	JGE     turn34
-
-done35:
-	ADDQ $0x00000001, BX
-	JMP  chosen30
-
-other31:
-	CMPQ dim+72(FP), $0x00000002
-	JNE  other36
-	SUBQ $0x00000004, BX
-	JLT  done38
-
-turn37:
-	VMOVUPS     (CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     64(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     96(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     128(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     160(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     192(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     224(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000100, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn37
-
-done38:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done40
-
-turn39:
-	VMOVUPS     (CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn39
-
-done40:
-	ADDQ $0x00000001, BX
-	JMP  chosen30
-
-other36:
-	CMPQ dim+72(FP), $0x00000003
-	JNE  other41
-	SUBQ $0x00000004, BX
-	JLT  done43
-
-turn42:
-	VMOVUPS     (CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     64(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     96(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     128(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     160(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     192(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     224(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     256(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     288(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     320(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     352(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000180, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn42
-
-done43:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done45
-
-turn44:
-	VMOVUPS     (CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     64(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000060, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn44
-
-done45:
-	ADDQ $0x00000001, BX
-	JMP  chosen30
-
-other41:
-	CMPQ dim+72(FP), $0x00000004
-	JNE  other46
-	SUBQ $0x00000004, BX
-	JLT  done48
-
-turn47:
-	VMOVUPS     (CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     64(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     96(CX), Y1
-	VMULPS      96(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     128(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     160(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     192(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     224(CX), Y1
-	VMULPS      96(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     256(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     288(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     320(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     352(CX), Y1
-	VMULPS      96(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     384(CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     416(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     448(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     480(CX), Y1
-	VMULPS      96(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000200, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn47
-
-done48:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done50
-
-turn49:
-	VMOVUPS     (CX), Y0
-	VMULPS      (SI), Y0, Y1
-	VMULPS      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPS      32(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     64(CX), Y1
-	VMULPS      64(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     96(CX), Y1
-	VMULPS      96(SI), Y1, Y2
-	VFMADD231PS Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000080, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn49
-
-done50:
-	ADDQ $0x00000001, BX
-	JMP  chosen30
-
-other46:
-repeat51:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	XORQ   DI, DI
-	LEAQ   -96(DI), R8
-	ADDQ   DX, R8
-	CMPQ   DI, R8
-	JGE    done52
-
-until53:
-	VMOVUPS     (CX)(DI*1), Y4
-	VMULPS      (SI)(DI*1), Y4, Y5
-	VFMADD231PS Y4, Y5, Y0
-	VMOVUPS     32(CX)(DI*1), Y4
-	VMULPS      32(SI)(DI*1), Y4, Y5
-	VFMADD231PS Y4, Y5, Y1
-	VMOVUPS     64(CX)(DI*1), Y4
-	VMULPS      64(SI)(DI*1), Y4, Y5
-	VFMADD231PS Y4, Y5, Y2
-	VMOVUPS     96(CX)(DI*1), Y4
-	VMULPS      96(SI)(DI*1), Y4, Y5
-	VFMADD231PS Y4, Y5, Y3
-	ADDQ        $0x00000080, DI
-	CMPQ        DI, R8
-	JLT         until53
-
-done52:
-	ADDQ $0x00000060, R8
-	CMPQ DI, R8
-	JGE  done54
-
-until55:
-	VMOVUPS     (CX)(DI*1), Y4
-	VMULPS      (SI)(DI*1), Y4, Y5
-	VFMADD231PS Y4, Y5, Y0
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JLT         until55
-
-done54:
-	VADDPS  Y1, Y0, Y0
-	VADDPS  Y3, Y2, Y2
-	VADDPS  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    DI, CX
-	ADDQ    $0x00000020, AX
-	DECQ    BX
-	JNZ     repeat51
-
-chosen30:
-	VLDMXCSR (SP)
-	VZEROUPPER
-	RET
-
 // func weigh32(out []float32, values []float32, weights []float32) float64
 // Requires: AVX, SSE2
 TEXT ·weigh32(SB), NOSPLIT, $0-80
@@ -1037,9 +395,9 @@ TEXT ·weigh32(SB), NOSPLIT, $0-80
 	LEAQ   -96(SI), DI
 	ADDQ   BX, DI
 	CMPQ   SI, DI
-	JGE    done56
+	JGE    done4
 
-until57:
+until5:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPS  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
@@ -1058,23 +416,23 @@ until57:
 	VADDPS  Y4, Y3, Y3
 	ADDQ    $0x00000080, SI
 	CMPQ    SI, DI
-	JLT     until57
+	JLT     until5
 
-done56:
+done4:
 	ADDQ $0x00000060, DI
 	CMPQ SI, DI
-	JGE  done58
+	JGE  done6
 
-until59:
+until7:
 	VMOVUPS (CX)(SI*1), Y4
 	VMULPS  (DX)(SI*1), Y4, Y4
 	VMOVUPS Y4, (AX)(SI*1)
 	VADDPS  Y4, Y0, Y0
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, DI
-	JLT     until59
+	JLT     until7
 
-done58:
+done6:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y3, Y2, Y2
 	VADDPS       Y2, Y0, Y0
@@ -1101,9 +459,9 @@ TEXT ·gather32(SB), NOSPLIT, $24-88
 	SHLQ   $0x05, DX
 	MOVQ   DX, 16(SP)
 	SUBQ   $0x00000008, (SP)
-	JLT    done61
+	JLT    done9
 
-turn60:
+turn8:
 	MOVQ rows_base+24(FP), DX
 	MOVQ (CX), BX
 	LEAQ (DX)(BX*4), BX
@@ -1124,7 +482,7 @@ turn60:
 	XORQ DX, DX
 	MOVQ AX, R13
 
-until62:
+until10:
 	VMOVUPS     (BX)(DX*1), X0
 	VINSERTF128 $0x01, (R9)(DX*1), Y0, Y0
 	VMOVUPS     (SI)(DX*1), X1
@@ -1148,13 +506,13 @@ until62:
 	ADDQ        $0x00000010, DX
 	ADDQ        $0x00000080, R13
 	CMPQ        DX, 8(SP)
-	JLT         until62
+	JLT         until10
 	ADDQ        16(SP), AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, (SP)
-	JGE         turn60
+	JGE         turn8
 
-done61:
+done9:
 	ADDQ $0x00000008, (SP)
 	VZEROUPPER
 	RET
@@ -1169,9 +527,9 @@ TEXT ·cull32(SB), NOSPLIT, $0-128
 	VXORPS       Y2, Y2, Y2
 	MOVQ         weights_len+80(FP), DX
 	SUBQ         $0x00000008, DX
-	JLT          done64
+	JLT          done12
 
-turn63:
+turn11:
 	VCVTPS2PD  (CX), Y3
 	VMULPD     Y0, Y3, Y3
 	VROUNDPD   $0x0b, Y3, Y3
@@ -1210,9 +568,9 @@ turn63:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000020, CX
 	SUBQ       $0x00000008, DX
-	JGE        turn63
+	JGE        turn11
 
-done64:
+done12:
 	ADDQ      $0x00000008, DX
 	MOVQ      dead_base+0(FP), AX
 	MOVQ      scratch_base+48(FP), CX
@@ -1224,9 +582,9 @@ done64:
 	VPMOVZXBD 2040(DX), Y1
 	MOVQ      weights_len+80(FP), R8
 	SUBQ      $0x00000008, R8
-	JLT       done66
+	JLT       done14
 
-turn65:
+turn13:
 	VMOVUPS   (DI), Y2
 	VPCMPEQD  x0000000000000000<>+0(SB), Y2, Y3
 	VMOVMSKPS Y3, R9
@@ -1249,9 +607,9 @@ turn65:
 	VPADDD    x0000000800000008<>+0(SB), Y0, Y0
 	ADDQ      $0x00000020, DI
 	SUBQ      $0x00000008, R8
-	JGE       turn65
+	JGE       turn13
 
-done66:
+done14:
 	ADDQ $0x00000008, R8
 	MOVQ BX, deaths+112(FP)
 	MOVQ parents_base+24(FP), AX
@@ -1259,28 +617,28 @@ done66:
 	XORQ DX, DX
 	XORQ DI, DI
 	CMPQ DX, SI
-	JGE  done68
+	JGE  done16
 
-until69:
+until17:
 	MOVQ         DI, R8
 	VPBROADCASTD (CX)(DX*4), Y0
 	VPAND        x0000ffff0000ffff<>+0(SB), Y0, Y0
 	MOVWQZX      2(CX)(DX*4), R9
 	LEAQ         1(DI)(R9*1), DI
 
-until70:
+until18:
 	CMPQ    R8, BX
-	JGE     full67
+	JGE     full15
 	VMOVUPS Y0, (AX)(R8*4)
 	ADDQ    $0x00000008, R8
 	CMPQ    R8, DI
-	JLT     until70
+	JLT     until18
 	INCQ    DX
 	CMPQ    DX, SI
-	JLT     until69
+	JLT     until17
 
-done68:
-full67:
+done16:
+full15:
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
 	MOVQ    DI, births+120(FP)
@@ -1590,12 +948,12 @@ TEXT ·replace32(SB), NOSPLIT, $0-80
 	MOVQ dim+72(FP), SI
 	SHLQ $0x05, SI
 	CMPQ dim+72(FP), $0x00000001
-	JNE  other72
+	JNE  other20
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done73
+	JGE  done21
 
-until74:
+until22:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000007, R8
@@ -1613,19 +971,19 @@ until74:
 	ADDQ  $0x00000020, R10
 	INCQ  DI
 	CMPQ  DI, BX
-	JLT   until74
+	JLT   until22
 
-done73:
-	JMP chosen71
+done21:
+	JMP chosen19
 
-other72:
+other20:
 	CMPQ dim+72(FP), $0x00000002
-	JNE  other75
+	JNE  other23
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done76
+	JGE  done24
 
-until77:
+until25:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000007, R8
@@ -1645,19 +1003,19 @@ until77:
 	ADDQ  $0x00000040, R10
 	INCQ  DI
 	CMPQ  DI, BX
-	JLT   until77
+	JLT   until25
 
-done76:
-	JMP chosen71
+done24:
+	JMP chosen19
 
-other75:
+other23:
 	CMPQ dim+72(FP), $0x00000003
-	JNE  other78
+	JNE  other26
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done79
+	JGE  done27
 
-until80:
+until28:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000007, R8
@@ -1679,19 +1037,19 @@ until80:
 	ADDQ  $0x00000060, R10
 	INCQ  DI
 	CMPQ  DI, BX
-	JLT   until80
+	JLT   until28
 
-done79:
-	JMP chosen71
+done27:
+	JMP chosen19
 
-other78:
+other26:
 	CMPQ dim+72(FP), $0x00000004
-	JNE  other81
+	JNE  other29
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done82
+	JGE  done30
 
-until83:
+until31:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000007, R8
@@ -1715,17 +1073,17 @@ until83:
 	ADDQ  $0x00000080, R10
 	INCQ  DI
 	CMPQ  DI, BX
-	JLT   until83
+	JLT   until31
 
-done82:
-	JMP chosen71
+done30:
+	JMP chosen19
 
-other81:
+other29:
 	XORQ DI, DI
 	CMPQ DI, BX
-	JGE  done84
+	JGE  done32
 
-until85:
+until33:
 	MOVL  (CX)(DI*4), R8
 	MOVQ  R8, R9
 	ANDQ  $0x00000007, R8
@@ -1741,23 +1099,23 @@ until85:
 	LEAQ  (R10), R8
 	ADDQ  SI, R8
 	CMPQ  R10, R8
-	JGE   done86
+	JGE   done34
 
-until87:
+until35:
 	MOVL (AX)(R10*1), R11
 	MOVL R11, (AX)(R9*1)
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000020, R10
 	CMPQ R10, R8
-	JLT  until87
+	JLT  until35
 
-done86:
+done34:
 	INCQ DI
 	CMPQ DI, BX
-	JLT  until85
+	JLT  until33
 
-done84:
-chosen71:
+done32:
+chosen19:
 	RET
 
 // func apply32(eta []float32, gradient []float32, alpha float32) float64
@@ -1776,9 +1134,9 @@ TEXT ·apply32(SB), NOSPLIT, $0-64
 	LEAQ         -96(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done88
+	JGE          done36
 
-until89:
+until37:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -1817,14 +1175,14 @@ until89:
 	VFNMADD231PS Y5, Y6, Y4
 	ADDQ         $0x00000080, BX
 	CMPQ         BX, SI
-	JLT          until89
+	JLT          until37
 
-done88:
+done36:
 	ADDQ $0x00000060, SI
 	CMPQ BX, SI
-	JGE  done90
+	JGE  done38
 
-until91:
+until39:
 	VMOVUPS      (CX)(BX*1), Y5
 	VMOVUPS      (AX)(BX*1), Y6
 	VXORPS       Y7, Y7, Y7
@@ -1836,9 +1194,9 @@ until91:
 	VFNMADD231PS Y5, Y6, Y1
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, SI
-	JLT          until91
+	JLT          until39
 
-done90:
+done38:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y4, Y3, Y3
 	VADDPS       Y3, Y1, Y1
@@ -1862,18 +1220,18 @@ TEXT ·gaussians32(SB), NOSPLIT, $0-72
 	MOVQ   scale_len+40(FP), SI
 	IMUL3Q $0x00000004, SI, SI
 
-repeat92:
+repeat40:
 	MOVQ bits+0(FP), DI
 	XORQ R8, R8
 	MOVQ $0x00000002, R9
 
-repeat93:
+repeat41:
 	VMOVUPS (DI), Y0
 	VMOVUPS 64(DI), Y1
 	VMOVUPS 128(DI), Y2
 	VMOVUPS 192(DI), Y3
 
-until94:
+until42:
 	VMOVUPS      x4300430043004300<>+0(SB), Y6
 	VMOVUPS      384(DI), Y5
 	VPUNPCKLWD   Y6, Y5, Y4
@@ -2017,7 +1375,7 @@ until94:
 	VMOVUPS      Y14, 320(DI)
 	ADDQ         $0x00000100, R8
 	CMPQ         R8, SI
-	JLT          until94
+	JLT          until42
 	VMOVUPS      Y0, (DI)
 	VMOVUPS      Y1, 64(DI)
 	VMOVUPS      Y2, 128(DI)
@@ -2025,10 +1383,10 @@ until94:
 	ADDQ         $0x00000020, DI
 	MOVQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat93
+	JNZ          repeat41
 	ADDQ         BX, AX
 	DECQ         DX
-	JNZ          repeat92
+	JNZ          repeat40
 	VZEROUPPER
 	RET
 
@@ -2050,7 +1408,7 @@ TEXT ·tilt32(SB), NOSPLIT, $8-80
 	MOVQ         lengths_len+56(FP), SI
 	SHRQ         $0x03, SI
 
-repeat95:
+repeat43:
 	VMOVUPS      Y0, Y3
 	VFNMADD231PS (DX)(BX*1), Y1, Y3
 	VMAXPS       xc2f00000c2f00000<>+0(SB), Y3, Y3
@@ -2073,7 +1431,7 @@ repeat95:
 	VMOVUPS      Y6, (AX)(BX*1)
 	ADDQ         $0x00000020, BX
 	DECQ         SI
-	JNZ          repeat95
+	JNZ          repeat43
 	VLDMXCSR     (SP)
 	VZEROUPPER
 	RET
@@ -2131,6 +1489,644 @@ DATA x3f3172183f317218<>+8(SB)/8, $0x3f3172183f317218
 DATA x3f3172183f317218<>+16(SB)/8, $0x3f3172183f317218
 DATA x3f3172183f317218<>+24(SB)/8, $0x3f3172183f317218
 GLOBL x3f3172183f317218<>(SB), RODATA|NOPTR, $32
+
+// func squares32(out []float32, v []float32, dim int)
+// Requires: AVX, FMA3
+TEXT ·squares32(SB), NOSPLIT, $8-56
+	MOVQ     out_base+0(FP), AX
+	MOVQ     v_base+24(FP), CX
+	MOVQ     out_len+8(FP), DX
+	SHRQ     $0x03, DX
+	VSTMXCSR (SP)
+	MOVL     (SP), BX
+	ORL      $0x00008040, BX
+	MOVL     BX, 4(SP)
+	VLDMXCSR 4(SP)
+	CMPQ     dim+48(FP), $0x00000001
+	JNE      other45
+	SUBQ     $0x00000004, DX
+	JLT      done47
+
+turn46:
+	VMOVUPS (CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, DX
+	JGE     turn46
+
+done47:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done49
+
+turn48:
+	VMOVUPS (CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, DX
+	JGE     turn48
+
+done49:
+	ADDQ $0x00000001, DX
+	JMP  chosen44
+
+other45:
+	CMPQ dim+48(FP), $0x00000002
+	JNE  other50
+	SUBQ $0x00000004, DX
+	JLT  done52
+
+turn51:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     64(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn51
+
+done52:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done54
+
+turn53:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn53
+
+done54:
+	ADDQ $0x00000001, DX
+	JMP  chosen44
+
+other50:
+	CMPQ dim+48(FP), $0x00000003
+	JNE  other55
+	SUBQ $0x00000004, DX
+	JLT  done57
+
+turn56:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     96(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     128(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     256(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn56
+
+done57:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done59
+
+turn58:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn58
+
+done59:
+	ADDQ $0x00000001, DX
+	JMP  chosen44
+
+other55:
+	CMPQ dim+48(FP), $0x00000004
+	JNE  other60
+	SUBQ $0x00000004, DX
+	JLT  done62
+
+turn61:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     192(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     288(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     416(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     448(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     480(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn61
+
+done62:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done64
+
+turn63:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn63
+
+done64:
+	ADDQ $0x00000001, DX
+	JMP  chosen44
+
+other60:
+repeat65:
+	MOVQ   dim+48(FP), BX
+	XORQ   SI, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	SUBQ   $0x00000004, BX
+	JLT    done67
+
+turn66:
+	VMOVUPS     (CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     32(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     64(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     96(CX)(SI*1), Y4
+	VFMADD231PS Y4, Y4, Y3
+	ADDQ        $0x00000080, SI
+	SUBQ        $0x00000004, BX
+	JGE         turn66
+
+done67:
+	ADDQ   $0x00000004, BX
+	VADDPS Y1, Y0, Y0
+	VADDPS Y3, Y2, Y2
+	VADDPS Y2, Y0, Y0
+	SUBQ   $0x00000001, BX
+	JLT    done69
+
+turn68:
+	VMOVUPS     (CX)(SI*1), Y1
+	VFMADD231PS Y1, Y1, Y0
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x00000001, BX
+	JGE         turn68
+
+done69:
+	ADDQ    $0x00000001, BX
+	VMOVUPS Y0, (AX)
+	ADDQ    SI, CX
+	ADDQ    $0x00000020, AX
+	DECQ    DX
+	JNZ     repeat65
+
+chosen44:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func forms32(out []float32, v []float32, weights []float32, dim int)
+// Requires: AVX, FMA3
+TEXT ·forms32(SB), NOSPLIT, $8-80
+	MOVQ     out_base+0(FP), AX
+	MOVQ     v_base+24(FP), CX
+	MOVQ     out_len+8(FP), DX
+	SHRQ     $0x03, DX
+	MOVQ     weights_base+48(FP), BX
+	VSTMXCSR (SP)
+	MOVL     (SP), SI
+	ORL      $0x00008040, SI
+	MOVL     SI, 4(SP)
+	VLDMXCSR 4(SP)
+	CMPQ     dim+72(FP), $0x00000001
+	JNE      other71
+	SUBQ     $0x00000004, DX
+	JLT      done73
+
+turn72:
+	VMOVUPS (CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, DX
+	JGE     turn72
+
+done73:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done75
+
+turn74:
+	VMOVUPS (CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, DX
+	JGE     turn74
+
+done75:
+	ADDQ $0x00000001, DX
+	JMP  chosen70
+
+other71:
+	CMPQ dim+72(FP), $0x00000002
+	JNE  other76
+	SUBQ $0x00000004, DX
+	JLT  done78
+
+turn77:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     64(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn77
+
+done78:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done80
+
+turn79:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn79
+
+done80:
+	ADDQ $0x00000001, DX
+	JMP  chosen70
+
+other76:
+	CMPQ dim+72(FP), $0x00000003
+	JNE  other81
+	SUBQ $0x00000004, DX
+	JLT  done83
+
+turn82:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     96(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     128(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     256(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn82
+
+done83:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done85
+
+turn84:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn84
+
+done85:
+	ADDQ $0x00000001, DX
+	JMP  chosen70
+
+other81:
+	CMPQ dim+72(FP), $0x00000004
+	JNE  other86
+	SUBQ $0x00000004, DX
+	JLT  done88
+
+turn87:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     192(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     288(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     416(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     448(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     480(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn87
+
+done88:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done90
+
+turn89:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn89
+
+done90:
+	ADDQ $0x00000001, DX
+	JMP  chosen70
+
+other86:
+repeat91:
+	MOVQ   dim+72(FP), SI
+	XORQ   DI, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	SUBQ   $0x00000004, SI
+	JLT    done93
+
+turn92:
+	VMOVUPS     (CX)(DI*1), Y4
+	VMULPS      (BX)(DI*1), Y4, Y5
+	VFMADD231PS Y4, Y5, Y0
+	VMOVUPS     32(CX)(DI*1), Y4
+	VMULPS      32(BX)(DI*1), Y4, Y5
+	VFMADD231PS Y4, Y5, Y1
+	VMOVUPS     64(CX)(DI*1), Y4
+	VMULPS      64(BX)(DI*1), Y4, Y5
+	VFMADD231PS Y4, Y5, Y2
+	VMOVUPS     96(CX)(DI*1), Y4
+	VMULPS      96(BX)(DI*1), Y4, Y5
+	VFMADD231PS Y4, Y5, Y3
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000004, SI
+	JGE         turn92
+
+done93:
+	ADDQ   $0x00000004, SI
+	VADDPS Y1, Y0, Y0
+	VADDPS Y3, Y2, Y2
+	VADDPS Y2, Y0, Y0
+	SUBQ   $0x00000001, SI
+	JLT    done95
+
+turn94:
+	VMOVUPS     (CX)(DI*1), Y1
+	VMULPS      (BX)(DI*1), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000001, SI
+	JGE         turn94
+
+done95:
+	ADDQ    $0x00000001, SI
+	VMOVUPS Y0, (AX)
+	ADDQ    DI, CX
+	ADDQ    $0x00000020, AX
+	DECQ    DX
+	JNZ     repeat91
+
+chosen70:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
 
 // func normalize32(v []float32, forms []float32, dim int)
 // Requires: AVX
@@ -9369,6 +9365,648 @@ even372:
 	VZEROUPPER
 	RET
 
+// func squaresWide32(out []float32, v []float32, dim int)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
+TEXT ·squaresWide32(SB), NOSPLIT, $8-56
+	MOVQ     out_base+0(FP), AX
+	MOVQ     v_base+24(FP), CX
+	MOVQ     out_len+8(FP), DX
+	SHRQ     $0x03, DX
+	VSTMXCSR (SP)
+	MOVL     (SP), BX
+	ORL      $0x00008040, BX
+	MOVL     BX, 4(SP)
+	VLDMXCSR 4(SP)
+	CMPQ     dim+48(FP), $0x00000001
+	JNE      other376
+	SUBQ     $0x00000004, DX
+	JLT      done378
+
+turn377:
+	VMOVUPS (CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, DX
+	JGE     turn377
+
+done378:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done380
+
+turn379:
+	VMOVUPS (CX), Y0
+	VMULPS  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, DX
+	JGE     turn379
+
+done380:
+	ADDQ $0x00000001, DX
+	JMP  chosen375
+
+other376:
+	CMPQ dim+48(FP), $0x00000002
+	JNE  other381
+	SUBQ $0x00000004, DX
+	JLT  done383
+
+turn382:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     64(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn382
+
+done383:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done385
+
+turn384:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn384
+
+done385:
+	ADDQ $0x00000001, DX
+	JMP  chosen375
+
+other381:
+	CMPQ dim+48(FP), $0x00000003
+	JNE  other386
+	SUBQ $0x00000004, DX
+	JLT  done388
+
+turn387:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     96(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     128(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     256(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn387
+
+done388:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done390
+
+turn389:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn389
+
+done390:
+	ADDQ $0x00000001, DX
+	JMP  chosen375
+
+other386:
+	CMPQ dim+48(FP), $0x00000004
+	JNE  other391
+	SUBQ $0x00000004, DX
+	JLT  done393
+
+turn392:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     192(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     288(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     416(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     448(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     480(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn392
+
+done393:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done395
+
+turn394:
+	VMOVUPS     (CX), Y0
+	VMULPS      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PS Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn394
+
+done395:
+	ADDQ $0x00000001, DX
+	JMP  chosen375
+
+other391:
+repeat396:
+	MOVQ   dim+48(FP), BX
+	XORQ   SI, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	SUBQ   $0x00000008, BX
+	JLT    done398
+
+turn397:
+	VMOVUPS     (CX)(SI*1), Z4
+	VFMADD231PS Z4, Z4, Z0
+	VMOVUPS     64(CX)(SI*1), Z4
+	VFMADD231PS Z4, Z4, Z1
+	VMOVUPS     128(CX)(SI*1), Z4
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     192(CX)(SI*1), Z4
+	VFMADD231PS Z4, Z4, Z3
+	ADDQ        $0x00000100, SI
+	SUBQ        $0x00000008, BX
+	JGE         turn397
+
+done398:
+	ADDQ          $0x00000008, BX
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	SUBQ          $0x00000001, BX
+	JLT           done400
+
+turn399:
+	VMOVUPS     (CX)(SI*1), Y1
+	VFMADD231PS Y1, Y1, Y0
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x00000001, BX
+	JGE         turn399
+
+done400:
+	ADDQ    $0x00000001, BX
+	VMOVUPS Y0, (AX)
+	ADDQ    SI, CX
+	ADDQ    $0x00000020, AX
+	DECQ    DX
+	JNZ     repeat396
+
+chosen375:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func formsWide32(out []float32, v []float32, weights []float32, dim int)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
+TEXT ·formsWide32(SB), NOSPLIT, $8-80
+	MOVQ     out_base+0(FP), AX
+	MOVQ     v_base+24(FP), CX
+	MOVQ     out_len+8(FP), DX
+	SHRQ     $0x03, DX
+	MOVQ     weights_base+48(FP), BX
+	VSTMXCSR (SP)
+	MOVL     (SP), SI
+	ORL      $0x00008040, SI
+	MOVL     SI, 4(SP)
+	VLDMXCSR 4(SP)
+	CMPQ     dim+72(FP), $0x00000001
+	JNE      other402
+	SUBQ     $0x00000004, DX
+	JLT      done404
+
+turn403:
+	VMOVUPS (CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, DX
+	JGE     turn403
+
+done404:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done406
+
+turn405:
+	VMOVUPS (CX), Y0
+	VMULPS  (BX), Y0, Y1
+	VMULPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, DX
+	JGE     turn405
+
+done406:
+	ADDQ $0x00000001, DX
+	JMP  chosen401
+
+other402:
+	CMPQ dim+72(FP), $0x00000002
+	JNE  other407
+	SUBQ $0x00000004, DX
+	JLT  done409
+
+turn408:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     64(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn408
+
+done409:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done411
+
+turn410:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn410
+
+done411:
+	ADDQ $0x00000001, DX
+	JMP  chosen401
+
+other407:
+	CMPQ dim+72(FP), $0x00000003
+	JNE  other412
+	SUBQ $0x00000004, DX
+	JLT  done414
+
+turn413:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     96(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     128(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     256(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn413
+
+done414:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done416
+
+turn415:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn415
+
+done416:
+	ADDQ $0x00000001, DX
+	JMP  chosen401
+
+other412:
+	CMPQ dim+72(FP), $0x00000004
+	JNE  other417
+	SUBQ $0x00000004, DX
+	JLT  done419
+
+turn418:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     128(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     192(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     288(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     416(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     448(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     480(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn418
+
+done419:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done421
+
+turn420:
+	VMOVUPS     (CX), Y0
+	VMULPS      (BX), Y0, Y1
+	VMULPS      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPS      32(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPS      64(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPS      96(BX), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn420
+
+done421:
+	ADDQ $0x00000001, DX
+	JMP  chosen401
+
+other417:
+repeat422:
+	MOVQ   dim+72(FP), SI
+	XORQ   DI, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	SUBQ   $0x00000008, SI
+	JLT    done424
+
+turn423:
+	VMOVUPS     (CX)(DI*1), Z4
+	VMULPS      (BX)(DI*1), Z4, Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS     64(CX)(DI*1), Z4
+	VMULPS      64(BX)(DI*1), Z4, Z5
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     128(CX)(DI*1), Z4
+	VMULPS      128(BX)(DI*1), Z4, Z5
+	VFMADD231PS Z4, Z5, Z2
+	VMOVUPS     192(CX)(DI*1), Z4
+	VMULPS      192(BX)(DI*1), Z4, Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $0x00000100, DI
+	SUBQ        $0x00000008, SI
+	JGE         turn423
+
+done424:
+	ADDQ          $0x00000008, SI
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	SUBQ          $0x00000001, SI
+	JLT           done426
+
+turn425:
+	VMOVUPS     (CX)(DI*1), Y1
+	VMULPS      (BX)(DI*1), Y1, Y2
+	VFMADD231PS Y1, Y2, Y0
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000001, SI
+	JGE         turn425
+
+done426:
+	ADDQ    $0x00000001, SI
+	VMOVUPS Y0, (AX)
+	ADDQ    DI, CX
+	ADDQ    $0x00000020, AX
+	DECQ    DX
+	JNZ     repeat422
+
+chosen401:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
 // func normalizeWide32(v []float32, forms []float32, dim int)
 // Requires: AVX, AVX512F, AVX512VL, FMA3
 TEXT ·normalizeWide32(SB), NOSPLIT, $8-56
@@ -9383,13 +10021,13 @@ TEXT ·normalizeWide32(SB), NOSPLIT, $8-56
 	MOVL     SI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other376
+	JNE      other428
 	MOVQ     forms_len+32(FP), DX
 	SHRQ     $0x03, DX
 	SUBQ     $0x00000002, DX
-	JLT      done379
+	JLT      done431
 
-turn378:
+turn430:
 	VBROADCASTSD  x0080000000800000<>+0(SB), Z0
 	VMAXPS        (CX), Z0, Z0
 	VBROADCASTSD  x3f0000003f000000<>+0(SB), Z2
@@ -9408,12 +10046,12 @@ turn378:
 	ADDQ          $0x00000020, BX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000002, DX
-	JGE           turn378
+	JGE           turn430
 
-done379:
+done431:
 	ADDQ         $0x00000002, DX
 	TESTQ        DX, DX
-	JEQ          even377
+	JEQ          even429
 	VMOVUPS      x0080000000800000<>+0(SB), Y0
 	VMAXPS       (CX), Y0, Y0
 	VMOVUPS      x3f0000003f000000<>+0(SB), Y2
@@ -9428,18 +10066,18 @@ done379:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, CX
 
-even377:
-	JMP chosen375
+even429:
+	JMP chosen427
 
-other376:
+other428:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other380
+	JNE  other432
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x03, DX
 	SUBQ $0x00000002, DX
-	JLT  done383
+	JLT  done435
 
-turn382:
+turn434:
 	VBROADCASTSD  x0080000000800000<>+0(SB), Z0
 	VMAXPS        (CX), Z0, Z0
 	VBROADCASTSD  x3f0000003f000000<>+0(SB), Z2
@@ -9462,12 +10100,12 @@ turn382:
 	ADDQ          $0x00000040, BX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000002, DX
-	JGE           turn382
+	JGE           turn434
 
-done383:
+done435:
 	ADDQ         $0x00000002, DX
 	TESTQ        DX, DX
-	JEQ          even381
+	JEQ          even433
 	VMOVUPS      x0080000000800000<>+0(SB), Y0
 	VMAXPS       (CX), Y0, Y0
 	VMOVUPS      x3f0000003f000000<>+0(SB), Y2
@@ -9484,18 +10122,18 @@ done383:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000020, CX
 
-even381:
-	JMP chosen375
+even433:
+	JMP chosen427
 
-other380:
+other432:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other384
+	JNE  other436
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x03, DX
 	SUBQ $0x00000002, DX
-	JLT  done387
+	JLT  done439
 
-turn386:
+turn438:
 	VBROADCASTSD  x0080000000800000<>+0(SB), Z0
 	VMAXPS        (CX), Z0, Z0
 	VBROADCASTSD  x3f0000003f000000<>+0(SB), Z2
@@ -9522,12 +10160,12 @@ turn386:
 	ADDQ          $0x00000060, BX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000002, DX
-	JGE           turn386
+	JGE           turn438
 
-done387:
+done439:
 	ADDQ         $0x00000002, DX
 	TESTQ        DX, DX
-	JEQ          even385
+	JEQ          even437
 	VMOVUPS      x0080000000800000<>+0(SB), Y0
 	VMAXPS       (CX), Y0, Y0
 	VMOVUPS      x3f0000003f000000<>+0(SB), Y2
@@ -9546,18 +10184,18 @@ done387:
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000020, CX
 
-even385:
-	JMP chosen375
+even437:
+	JMP chosen427
 
-other384:
+other436:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other388
+	JNE  other440
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x03, DX
 	SUBQ $0x00000002, DX
-	JLT  done391
+	JLT  done443
 
-turn390:
+turn442:
 	VBROADCASTSD  x0080000000800000<>+0(SB), Z0
 	VMAXPS        (CX), Z0, Z0
 	VBROADCASTSD  x3f0000003f000000<>+0(SB), Z2
@@ -9588,12 +10226,12 @@ turn390:
 	ADDQ          $0x00000080, BX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000002, DX
-	JGE           turn390
+	JGE           turn442
 
-done391:
+done443:
 	ADDQ         $0x00000002, DX
 	TESTQ        DX, DX
-	JEQ          even389
+	JEQ          even441
 	VMOVUPS      x0080000000800000<>+0(SB), Y0
 	VMAXPS       (CX), Y0, Y0
 	VMOVUPS      x3f0000003f000000<>+0(SB), Y2
@@ -9614,16 +10252,16 @@ done391:
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000020, CX
 
-even389:
-	JMP chosen375
+even441:
+	JMP chosen427
 
-other388:
+other440:
 	MOVQ forms_len+32(FP), SI
 	SHRQ $0x03, SI
 	SUBQ $0x00000002, SI
-	JLT  done394
+	JLT  done446
 
-turn393:
+turn445:
 	VBROADCASTSD  x0080000000800000<>+0(SB), Z0
 	VMAXPS        (CX), Z0, Z0
 	VBROADCASTSD  x3f0000003f000000<>+0(SB), Z2
@@ -9637,65 +10275,65 @@ turn393:
 	LEAQ          -32(BX), DI
 	ADDQ          DX, DI
 	CMPQ          BX, DI
-	JGE           done395
+	JGE           done447
 
-until396:
+until448:
 	VMULPS  (AX)(BX*1), Y1, Y2
 	VMOVUPS Y2, (AX)(BX*1)
 	VMULPS  32(AX)(BX*1), Y1, Y2
 	VMOVUPS Y2, 32(AX)(BX*1)
 	ADDQ    $0x00000040, BX
 	CMPQ    BX, DI
-	JLT     until396
+	JLT     until448
 
-done395:
+done447:
 	ADDQ $0x00000020, DI
 	CMPQ BX, DI
-	JGE  done397
+	JGE  done449
 
-until398:
+until450:
 	VMULPS  (AX)(BX*1), Y1, Y2
 	VMOVUPS Y2, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, DI
-	JLT     until398
+	JLT     until450
 
-done397:
+done449:
 	LEAQ -32(BX), DI
 	ADDQ DX, DI
 	CMPQ BX, DI
-	JGE  done399
+	JGE  done451
 
-until400:
+until452:
 	VMULPS  (AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*1)
 	VMULPS  32(AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*1)
 	ADDQ    $0x00000040, BX
 	CMPQ    BX, DI
-	JLT     until400
+	JLT     until452
 
-done399:
+done451:
 	ADDQ $0x00000020, DI
 	CMPQ BX, DI
-	JGE  done401
+	JGE  done453
 
-until402:
+until454:
 	VMULPS  (AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, DI
-	JLT     until402
+	JLT     until454
 
-done401:
+done453:
 	ADDQ $0x00000040, CX
 	SUBQ $0x00000002, SI
-	JGE  turn393
+	JGE  turn445
 
-done394:
+done446:
 	ADDQ         $0x00000002, SI
 	TESTQ        SI, SI
-	JEQ          even392
+	JEQ          even444
 	VMOVUPS      x0080000000800000<>+0(SB), Y0
 	VMAXPS       (CX), Y0, Y0
 	VMOVUPS      x3f0000003f000000<>+0(SB), Y2
@@ -9708,34 +10346,34 @@ done394:
 	LEAQ         -32(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done403
+	JGE          done455
 
-until404:
+until456:
 	VMULPS  (AX)(BX*1), Y1, Y0
 	VMOVUPS Y0, (AX)(BX*1)
 	VMULPS  32(AX)(BX*1), Y1, Y0
 	VMOVUPS Y0, 32(AX)(BX*1)
 	ADDQ    $0x00000040, BX
 	CMPQ    BX, SI
-	JLT     until404
+	JLT     until456
 
-done403:
+done455:
 	ADDQ $0x00000020, SI
 	CMPQ BX, SI
-	JGE  done405
+	JGE  done457
 
-until406:
+until458:
 	VMULPS  (AX)(BX*1), Y1, Y0
 	VMOVUPS Y0, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, SI
-	JLT     until406
+	JLT     until458
 
-done405:
+done457:
 	ADDQ $0x00000020, CX
 
-even392:
-chosen375:
+even444:
+chosen427:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -9768,19 +10406,19 @@ TEXT ·stepsWide32(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other408
+	JNE      other460
 
-tile409:
+tile461:
 	CMPQ 40(SP), $0x00000002
-	JLT  single411
-	JEQ  pair410
+	JLT  single463
+	JEQ  pair462
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair410
+	JEQ  pair462
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until413:
+until465:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
@@ -9788,9 +10426,9 @@ until413:
 	VXORPS Z2, Z2, Z2
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done416
+	JLT    done468
 
-turn415:
+turn467:
 	VMOVUPS     (DI), Z3
 	VMOVUPS     (DI)(AX*1), Z4
 	VMOVUPS     (DI)(AX*2), Z5
@@ -9801,9 +10439,9 @@ turn415:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn415
+	JGE         turn467
 
-done416:
+done468:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPS        Y3, Y0, Y0
@@ -9812,7 +10450,7 @@ done416:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPS        Y3, Y2, Y2
 	TESTQ         R9, R9
-	JEQ           even414
+	JEQ           even466
 	VMOVUPS       (DI), Y3
 	VMOVUPS       (DI)(AX*1), Y4
 	VMOVUPS       (DI)(AX*2), Y5
@@ -9823,7 +10461,7 @@ done416:
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even414:
+even466:
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -9866,9 +10504,9 @@ even414:
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done419
+	JLT          done471
 
-turn418:
+turn470:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      (BX)(AX*1), Z4
 	VMOVUPS      (BX)(AX*2), Z5
@@ -9882,12 +10520,12 @@ turn418:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn418
+	JGE          turn470
 
-done419:
+done471:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even417
+	JEQ          even469
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -9901,10 +10539,10 @@ done419:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even417:
+even469:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until413
+	JLT  until465
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -9915,24 +10553,24 @@ even417:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile409
-	JMP  done412
+	JGT  tile461
+	JMP  done464
 
-pair410:
+pair462:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until420:
+until472:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done423
+	JLT    done475
 
-turn422:
+turn474:
 	VMOVUPS     (DI), Z2
 	VMOVUPS     (DI)(AX*1), Z3
 	VMOVUPS     (R8), Z4
@@ -9941,16 +10579,16 @@ turn422:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn422
+	JGE         turn474
 
-done423:
+done475:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPS        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPS        Y2, Y1, Y1
 	TESTQ         R9, R9
-	JEQ           even421
+	JEQ           even473
 	VMOVUPS       (DI), Y2
 	VMOVUPS       (DI)(AX*1), Y3
 	VMOVUPS       (R8), Y4
@@ -9959,7 +10597,7 @@ done423:
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even421:
+even473:
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -9989,9 +10627,9 @@ even421:
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done426
+	JLT          done478
 
-turn425:
+turn477:
 	VMOVUPS      (BX), Z2
 	VMOVUPS      (BX)(AX*1), Z3
 	VMOVUPS      (SI), Z4
@@ -10002,12 +10640,12 @@ turn425:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn425
+	JGE          turn477
 
-done426:
+done478:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even424
+	JEQ          even476
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -10018,10 +10656,10 @@ done426:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even424:
+even476:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until420
+	JLT  until472
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -10030,44 +10668,44 @@ even424:
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile409
-	JMP  done412
+	JGT  tile461
+	JMP  done464
 
-single411:
+single463:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until427:
+until479:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done430
+	JLT    done482
 
-turn429:
+turn481:
 	VMOVUPS     (DI), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn429
+	JGE         turn481
 
-done430:
+done482:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	TESTQ         R9, R9
-	JEQ           even428
+	JEQ           even480
 	VMOVUPS       (DI), Y1
 	VMOVUPS       (R8), Y2
 	VFMADD231PS   Y2, Y1, Y0
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even428:
+even480:
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -10084,9 +10722,9 @@ even428:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done433
+	JLT          done485
 
-turn432:
+turn484:
 	VMOVUPS      (BX), Z1
 	VMOVUPS      (SI), Z2
 	VFNMADD231PS Z2, Z0, Z1
@@ -10094,12 +10732,12 @@ turn432:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn432
+	JGE          turn484
 
-done433:
+done485:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even431
+	JEQ          even483
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PS Y2, Y0, Y1
@@ -10107,24 +10745,24 @@ done433:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even431:
+even483:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until427
+	JLT  until479
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000004, 8(SP)
 	ADDQ $0x00000004, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done412:
-	JMP chosen407
+done464:
+	JMP chosen459
 
-other408:
+other460:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other435
+	JNE  other487
 
-repeat436:
+repeat488:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -10138,69 +10776,61 @@ repeat436:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done438
+	JLT          done490
 
-turn437:
+turn489:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
 	VMOVUPS      192(BX), Z12
-	VMOVUPS      (SI), Z13
-	VMULPS       Z13, Z9, Z5
-	VMOVUPS      64(SI), Z14
-	VMULPS       Z14, Z10, Z6
-	VMOVUPS      128(SI), Z15
-	VMULPS       Z15, Z11, Z7
-	VMOVUPS      192(SI), Z16
-	VMULPS       Z16, Z12, Z8
-	VMULPS       Z5, Z5, Z17
+	VMULPS       (SI), Z9, Z5
+	VMULPS       64(SI), Z10, Z6
+	VMULPS       128(SI), Z11, Z7
+	VMULPS       192(SI), Z12, Z8
+	VMULPS       Z5, Z5, Z13
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z17, Z1, Z1
-	VFMADD231PS  (DI), Z17, Z0
-	VMULPS       Z6, Z6, Z17
+	VADDPS       Z13, Z1, Z1
+	VFMADD231PS  (DI), Z13, Z0
+	VMULPS       Z6, Z6, Z13
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z17, Z1, Z1
-	VFMADD231PS  64(DI), Z17, Z0
-	VMULPS       Z7, Z7, Z17
+	VADDPS       Z13, Z1, Z1
+	VFMADD231PS  64(DI), Z13, Z0
+	VMULPS       Z7, Z7, Z13
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z17, Z1, Z1
-	VFMADD231PS  128(DI), Z17, Z0
-	VMULPS       Z8, Z8, Z17
+	VADDPS       Z13, Z1, Z1
+	VFMADD231PS  128(DI), Z13, Z0
+	VMULPS       Z8, Z8, Z13
 	VMULPS       Z4, Z8, Z8
-	VADDPS       Z17, Z1, Z1
-	VFMADD231PS  192(DI), Z17, Z0
-	VFNMADD231PS Z13, Z5, Z9
-	VFNMADD231PS Z14, Z6, Z10
-	VFNMADD231PS Z15, Z7, Z11
-	VFNMADD231PS Z16, Z8, Z12
-	VMOVUPS      (SI)(DX*1), Z13
-	VMULPS       Z13, Z9, Z5
-	VMOVUPS      64(SI)(DX*1), Z14
-	VMULPS       Z14, Z10, Z6
-	VMOVUPS      128(SI)(DX*1), Z15
-	VMULPS       Z15, Z11, Z7
-	VMOVUPS      192(SI)(DX*1), Z16
-	VMULPS       Z16, Z12, Z8
-	VMULPS       Z5, Z5, Z17
+	VADDPS       Z13, Z1, Z1
+	VFMADD231PS  192(DI), Z13, Z0
+	VFNMADD231PS (SI), Z5, Z9
+	VFNMADD231PS 64(SI), Z6, Z10
+	VFNMADD231PS 128(SI), Z7, Z11
+	VFNMADD231PS 192(SI), Z8, Z12
+	VMULPS       (SI)(DX*1), Z9, Z5
+	VMULPS       64(SI)(DX*1), Z10, Z6
+	VMULPS       128(SI)(DX*1), Z11, Z7
+	VMULPS       192(SI)(DX*1), Z12, Z8
+	VMULPS       Z5, Z5, Z13
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z17, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z17, Z2
-	VMULPS       Z6, Z6, Z17
+	VADDPS       Z13, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z13, Z2
+	VMULPS       Z6, Z6, Z13
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z17, Z3, Z3
-	VFMADD231PS  64(DI)(CX*1), Z17, Z2
-	VMULPS       Z7, Z7, Z17
+	VADDPS       Z13, Z3, Z3
+	VFMADD231PS  64(DI)(CX*1), Z13, Z2
+	VMULPS       Z7, Z7, Z13
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z17, Z3, Z3
-	VFMADD231PS  128(DI)(CX*1), Z17, Z2
-	VMULPS       Z8, Z8, Z17
+	VADDPS       Z13, Z3, Z3
+	VFMADD231PS  128(DI)(CX*1), Z13, Z2
+	VMULPS       Z8, Z8, Z13
 	VMULPS       Z4, Z8, Z8
-	VADDPS       Z17, Z3, Z3
-	VFMADD231PS  192(DI)(CX*1), Z17, Z2
-	VFNMADD231PS Z13, Z5, Z9
-	VFNMADD231PS Z14, Z6, Z10
-	VFNMADD231PS Z15, Z7, Z11
-	VFNMADD231PS Z16, Z8, Z12
+	VADDPS       Z13, Z3, Z3
+	VFMADD231PS  192(DI)(CX*1), Z13, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z7, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z8, Z12
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 	VMOVUPS      Z11, 128(BX)
@@ -10209,37 +10839,35 @@ turn437:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn437
+	JGE          turn489
 
-done438:
+done490:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done440
+	JLT  done492
 
-turn439:
+turn491:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (SI), Z7
-	VMULPS       Z7, Z6, Z5
-	VMULPS       Z5, Z5, Z8
+	VMULPS       (SI), Z6, Z5
+	VMULPS       Z5, Z5, Z7
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z8, Z1, Z1
-	VFMADD231PS  (DI), Z8, Z0
-	VFNMADD231PS Z7, Z5, Z6
-	VMOVUPS      (SI)(DX*1), Z7
-	VMULPS       Z7, Z6, Z5
-	VMULPS       Z5, Z5, Z8
+	VADDPS       Z7, Z1, Z1
+	VFMADD231PS  (DI), Z7, Z0
+	VFNMADD231PS (SI), Z5, Z6
+	VMULPS       (SI)(DX*1), Z6, Z5
+	VMULPS       Z5, Z5, Z7
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z8, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z8, Z2
-	VFNMADD231PS Z7, Z5, Z6
+	VADDPS       Z7, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z7, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z6
 	VMOVUPS      Z6, (BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn439
+	JGE          turn491
 
-done440:
+done492:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -10250,32 +10878,30 @@ done440:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done442
+	JLT           done494
 
-turn441:
+turn493:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (SI), Y7
-	VMULPS       Y7, Y6, Y5
-	VMULPS       Y5, Y5, Y8
+	VMULPS       (SI), Y6, Y5
+	VMULPS       Y5, Y5, Y7
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y8, Y1, Y1
-	VFMADD231PS  (DI), Y8, Y0
-	VFNMADD231PS Y7, Y5, Y6
-	VMOVUPS      (SI)(DX*1), Y7
-	VMULPS       Y7, Y6, Y5
-	VMULPS       Y5, Y5, Y8
+	VADDPS       Y7, Y1, Y1
+	VFMADD231PS  (DI), Y7, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VMULPS       Y5, Y5, Y7
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y8, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y8, Y2
-	VFNMADD231PS Y7, Y5, Y6
+	VADDPS       Y7, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y7, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
 	VMOVUPS      Y6, (BX)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn441
+	JGE          turn493
 
-done442:
+done494:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -10299,69 +10925,61 @@ done442:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done444
+	JLT          done496
 
-turn443:
+turn495:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
 	VMOVUPS      192(BX), Z12
-	VMOVUPS      (SI), Z13
-	VMULPS       Z13, Z9, Z5
-	VMOVUPS      64(SI), Z14
-	VMULPS       Z14, Z10, Z6
-	VMOVUPS      128(SI), Z15
-	VMULPS       Z15, Z11, Z7
-	VMOVUPS      192(SI), Z16
-	VMULPS       Z16, Z12, Z8
-	VMULPS       Z5, Z5, Z17
+	VMULPS       (SI), Z9, Z5
+	VMULPS       64(SI), Z10, Z6
+	VMULPS       128(SI), Z11, Z7
+	VMULPS       192(SI), Z12, Z8
+	VMULPS       Z5, Z5, Z13
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z17, Z1, Z1
-	VFMADD231PS  (DI), Z17, Z0
-	VMULPS       Z6, Z6, Z17
+	VADDPS       Z13, Z1, Z1
+	VFMADD231PS  (DI), Z13, Z0
+	VMULPS       Z6, Z6, Z13
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z17, Z1, Z1
-	VFMADD231PS  64(DI), Z17, Z0
-	VMULPS       Z7, Z7, Z17
+	VADDPS       Z13, Z1, Z1
+	VFMADD231PS  64(DI), Z13, Z0
+	VMULPS       Z7, Z7, Z13
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z17, Z1, Z1
-	VFMADD231PS  128(DI), Z17, Z0
-	VMULPS       Z8, Z8, Z17
+	VADDPS       Z13, Z1, Z1
+	VFMADD231PS  128(DI), Z13, Z0
+	VMULPS       Z8, Z8, Z13
 	VMULPS       Z4, Z8, Z8
-	VADDPS       Z17, Z1, Z1
-	VFMADD231PS  192(DI), Z17, Z0
-	VFNMADD231PS Z13, Z5, Z9
-	VFNMADD231PS Z14, Z6, Z10
-	VFNMADD231PS Z15, Z7, Z11
-	VFNMADD231PS Z16, Z8, Z12
-	VMOVUPS      (SI)(DX*1), Z13
-	VMULPS       Z13, Z9, Z5
-	VMOVUPS      64(SI)(DX*1), Z14
-	VMULPS       Z14, Z10, Z6
-	VMOVUPS      128(SI)(DX*1), Z15
-	VMULPS       Z15, Z11, Z7
-	VMOVUPS      192(SI)(DX*1), Z16
-	VMULPS       Z16, Z12, Z8
-	VMULPS       Z5, Z5, Z17
+	VADDPS       Z13, Z1, Z1
+	VFMADD231PS  192(DI), Z13, Z0
+	VFNMADD231PS (SI), Z5, Z9
+	VFNMADD231PS 64(SI), Z6, Z10
+	VFNMADD231PS 128(SI), Z7, Z11
+	VFNMADD231PS 192(SI), Z8, Z12
+	VMULPS       (SI)(DX*1), Z9, Z5
+	VMULPS       64(SI)(DX*1), Z10, Z6
+	VMULPS       128(SI)(DX*1), Z11, Z7
+	VMULPS       192(SI)(DX*1), Z12, Z8
+	VMULPS       Z5, Z5, Z13
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z17, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z17, Z2
-	VMULPS       Z6, Z6, Z17
+	VADDPS       Z13, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z13, Z2
+	VMULPS       Z6, Z6, Z13
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z17, Z3, Z3
-	VFMADD231PS  64(DI)(CX*1), Z17, Z2
-	VMULPS       Z7, Z7, Z17
+	VADDPS       Z13, Z3, Z3
+	VFMADD231PS  64(DI)(CX*1), Z13, Z2
+	VMULPS       Z7, Z7, Z13
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z17, Z3, Z3
-	VFMADD231PS  128(DI)(CX*1), Z17, Z2
-	VMULPS       Z8, Z8, Z17
+	VADDPS       Z13, Z3, Z3
+	VFMADD231PS  128(DI)(CX*1), Z13, Z2
+	VMULPS       Z8, Z8, Z13
 	VMULPS       Z4, Z8, Z8
-	VADDPS       Z17, Z3, Z3
-	VFMADD231PS  192(DI)(CX*1), Z17, Z2
-	VFNMADD231PS Z13, Z5, Z9
-	VFNMADD231PS Z14, Z6, Z10
-	VFNMADD231PS Z15, Z7, Z11
-	VFNMADD231PS Z16, Z8, Z12
+	VADDPS       Z13, Z3, Z3
+	VFMADD231PS  192(DI)(CX*1), Z13, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z7, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z8, Z12
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 	VMOVUPS      Z11, 128(BX)
@@ -10370,37 +10988,35 @@ turn443:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn443
+	JGE          turn495
 
-done444:
+done496:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done446
+	JLT  done498
 
-turn445:
+turn497:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (SI), Z7
-	VMULPS       Z7, Z6, Z5
-	VMULPS       Z5, Z5, Z8
+	VMULPS       (SI), Z6, Z5
+	VMULPS       Z5, Z5, Z7
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z8, Z1, Z1
-	VFMADD231PS  (DI), Z8, Z0
-	VFNMADD231PS Z7, Z5, Z6
-	VMOVUPS      (SI)(DX*1), Z7
-	VMULPS       Z7, Z6, Z5
-	VMULPS       Z5, Z5, Z8
+	VADDPS       Z7, Z1, Z1
+	VFMADD231PS  (DI), Z7, Z0
+	VFNMADD231PS (SI), Z5, Z6
+	VMULPS       (SI)(DX*1), Z6, Z5
+	VMULPS       Z5, Z5, Z7
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z8, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z8, Z2
-	VFNMADD231PS Z7, Z5, Z6
+	VADDPS       Z7, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z7, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z6
 	VMOVUPS      Z6, (BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn445
+	JGE          turn497
 
-done446:
+done498:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -10411,32 +11027,30 @@ done446:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done448
+	JLT           done500
 
-turn447:
+turn499:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (SI), Y7
-	VMULPS       Y7, Y6, Y5
-	VMULPS       Y5, Y5, Y8
+	VMULPS       (SI), Y6, Y5
+	VMULPS       Y5, Y5, Y7
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y8, Y1, Y1
-	VFMADD231PS  (DI), Y8, Y0
-	VFNMADD231PS Y7, Y5, Y6
-	VMOVUPS      (SI)(DX*1), Y7
-	VMULPS       Y7, Y6, Y5
-	VMULPS       Y5, Y5, Y8
+	VADDPS       Y7, Y1, Y1
+	VFMADD231PS  (DI), Y7, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VMULPS       Y5, Y5, Y7
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y8, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y8, Y2
-	VFNMADD231PS Y7, Y5, Y6
+	VADDPS       Y7, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y7, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
 	VMOVUPS      Y6, (BX)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn447
+	JGE          turn499
 
-done448:
+done500:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -10453,18 +11067,18 @@ done448:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat436
-	JMP     chosen434
+	JNZ     repeat488
+	JMP     chosen486
 
-other435:
+other487:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other449
+	JNE  other501
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done451
+	JLT  done503
 
-turn450:
+turn502:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VSHUFF64X2 $0x44, Z1, Z0, Z2
@@ -10492,12 +11106,12 @@ turn450:
 	VMOVUPS    Z0, 64(DI)(DX*1)
 	ADDQ       $0x00000080, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn450
+	JGE        turn502
 
-done451:
+done503:
 	ADDQ $0x00000002, SI
 
-repeat452:
+repeat504:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -10511,9 +11125,9 @@ repeat452:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done454
+	JLT          done506
 
-turn453:
+turn505:
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z6
 	VSHUFF64X2   $0x44, Z6, Z5, Z9
@@ -10530,86 +11144,70 @@ turn453:
 	VMOVUPS      448(BX), Z6
 	VSHUFF64X2   $0x44, Z6, Z5, Z15
 	VSHUFF64X2   $0xee, Z6, Z5, Z16
-	VMOVUPS      (SI), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      128(SI), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      256(SI), Z19
-	VMULPS       Z19, Z13, Z7
-	VMOVUPS      384(SI), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PS  Z21, Z10, Z5
-	VMOVUPS      192(SI), Z22
-	VFMADD231PS  Z22, Z12, Z6
-	VMOVUPS      320(SI), Z23
-	VFMADD231PS  Z23, Z14, Z7
-	VMOVUPS      448(SI), Z24
-	VFMADD231PS  Z24, Z16, Z8
-	VMULPS       Z5, Z5, Z25
+	VMULPS       (SI), Z9, Z5
+	VMULPS       128(SI), Z11, Z6
+	VMULPS       256(SI), Z13, Z7
+	VMULPS       384(SI), Z15, Z8
+	VFMADD231PS  64(SI), Z10, Z5
+	VFMADD231PS  192(SI), Z12, Z6
+	VFMADD231PS  320(SI), Z14, Z7
+	VFMADD231PS  448(SI), Z16, Z8
+	VMULPS       Z5, Z5, Z17
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z25, Z1, Z1
-	VFMADD231PS  (DI), Z25, Z0
-	VMULPS       Z6, Z6, Z25
+	VADDPS       Z17, Z1, Z1
+	VFMADD231PS  (DI), Z17, Z0
+	VMULPS       Z6, Z6, Z17
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z25, Z1, Z1
-	VFMADD231PS  64(DI), Z25, Z0
-	VMULPS       Z7, Z7, Z25
+	VADDPS       Z17, Z1, Z1
+	VFMADD231PS  64(DI), Z17, Z0
+	VMULPS       Z7, Z7, Z17
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z25, Z1, Z1
-	VFMADD231PS  128(DI), Z25, Z0
-	VMULPS       Z8, Z8, Z25
+	VADDPS       Z17, Z1, Z1
+	VFMADD231PS  128(DI), Z17, Z0
+	VMULPS       Z8, Z8, Z17
 	VMULPS       Z4, Z8, Z8
-	VADDPS       Z25, Z1, Z1
-	VFMADD231PS  192(DI), Z25, Z0
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z21, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z22, Z6, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z23, Z7, Z14
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z24, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      128(SI)(DX*1), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VMULPS       Z19, Z13, Z7
-	VMOVUPS      384(SI)(DX*1), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z10, Z5
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z12, Z6
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z14, Z7
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z16, Z8
-	VMULPS       Z5, Z5, Z25
+	VADDPS       Z17, Z1, Z1
+	VFMADD231PS  192(DI), Z17, Z0
+	VFNMADD231PS (SI), Z5, Z9
+	VFNMADD231PS 64(SI), Z5, Z10
+	VFNMADD231PS 128(SI), Z6, Z11
+	VFNMADD231PS 192(SI), Z6, Z12
+	VFNMADD231PS 256(SI), Z7, Z13
+	VFNMADD231PS 320(SI), Z7, Z14
+	VFNMADD231PS 384(SI), Z8, Z15
+	VFNMADD231PS 448(SI), Z8, Z16
+	VMULPS       (SI)(DX*1), Z9, Z5
+	VMULPS       128(SI)(DX*1), Z11, Z6
+	VMULPS       256(SI)(DX*1), Z13, Z7
+	VMULPS       384(SI)(DX*1), Z15, Z8
+	VFMADD231PS  64(SI)(DX*1), Z10, Z5
+	VFMADD231PS  192(SI)(DX*1), Z12, Z6
+	VFMADD231PS  320(SI)(DX*1), Z14, Z7
+	VFMADD231PS  448(SI)(DX*1), Z16, Z8
+	VMULPS       Z5, Z5, Z17
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z25, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z25, Z2
-	VMULPS       Z6, Z6, Z25
+	VADDPS       Z17, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z17, Z2
+	VMULPS       Z6, Z6, Z17
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z25, Z3, Z3
-	VFMADD231PS  64(DI)(CX*1), Z25, Z2
-	VMULPS       Z7, Z7, Z25
+	VADDPS       Z17, Z3, Z3
+	VFMADD231PS  64(DI)(CX*1), Z17, Z2
+	VMULPS       Z7, Z7, Z17
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z25, Z3, Z3
-	VFMADD231PS  128(DI)(CX*1), Z25, Z2
-	VMULPS       Z8, Z8, Z25
+	VADDPS       Z17, Z3, Z3
+	VFMADD231PS  128(DI)(CX*1), Z17, Z2
+	VMULPS       Z8, Z8, Z17
 	VMULPS       Z4, Z8, Z8
-	VADDPS       Z25, Z3, Z3
-	VFMADD231PS  192(DI)(CX*1), Z25, Z2
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z21, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z22, Z6, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z23, Z7, Z14
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z24, Z8, Z16
+	VADDPS       Z17, Z3, Z3
+	VFMADD231PS  192(DI)(CX*1), Z17, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PS 256(SI)(DX*1), Z7, Z13
+	VFNMADD231PS 320(SI)(DX*1), Z7, Z14
+	VFNMADD231PS 384(SI)(DX*1), Z8, Z15
+	VFNMADD231PS 448(SI)(DX*1), Z8, Z16
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 	VMOVUPS      Z11, 128(BX)
@@ -10622,47 +11220,43 @@ turn453:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn453
+	JGE          turn505
 
-done454:
+done506:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done456
+	JLT  done508
 
-turn455:
+turn507:
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z7
 	VSHUFF64X2   $0x44, Z7, Z5, Z6
 	VSHUFF64X2   $0xee, Z7, Z5, Z7
-	VMOVUPS      (SI), Z8
-	VMULPS       Z8, Z6, Z5
-	VMOVUPS      64(SI), Z9
-	VFMADD231PS  Z9, Z7, Z5
-	VMULPS       Z5, Z5, Z10
+	VMULPS       (SI), Z6, Z5
+	VFMADD231PS  64(SI), Z7, Z5
+	VMULPS       Z5, Z5, Z8
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z10, Z1, Z1
-	VFMADD231PS  (DI), Z10, Z0
-	VFNMADD231PS Z8, Z5, Z6
-	VFNMADD231PS Z9, Z5, Z7
-	VMOVUPS      (SI)(DX*1), Z8
-	VMULPS       Z8, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z9
-	VFMADD231PS  Z9, Z7, Z5
-	VMULPS       Z5, Z5, Z10
+	VADDPS       Z8, Z1, Z1
+	VFMADD231PS  (DI), Z8, Z0
+	VFNMADD231PS (SI), Z5, Z6
+	VFNMADD231PS 64(SI), Z5, Z7
+	VMULPS       (SI)(DX*1), Z6, Z5
+	VFMADD231PS  64(SI)(DX*1), Z7, Z5
+	VMULPS       Z5, Z5, Z8
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z10, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z10, Z2
-	VFNMADD231PS Z8, Z5, Z6
-	VFNMADD231PS Z9, Z5, Z7
+	VADDPS       Z8, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z8, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z6
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z7
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn455
+	JGE          turn507
 
-done456:
+done508:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -10673,40 +11267,36 @@ done456:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done458
+	JLT           done510
 
-turn457:
+turn509:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      (SI), Y8
-	VMULPS       Y8, Y6, Y5
-	VMOVUPS      32(SI), Y9
-	VFMADD231PS  Y9, Y7, Y5
-	VMULPS       Y5, Y5, Y10
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VMULPS       Y5, Y5, Y8
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y10, Y1, Y1
-	VFMADD231PS  (DI), Y10, Y0
-	VFNMADD231PS Y8, Y5, Y6
-	VFNMADD231PS Y9, Y5, Y7
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPS       Y8, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PS  Y9, Y7, Y5
-	VMULPS       Y5, Y5, Y10
+	VADDPS       Y8, Y1, Y1
+	VFMADD231PS  (DI), Y8, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VMULPS       Y5, Y5, Y8
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y10, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y10, Y2
-	VFNMADD231PS Y8, Y5, Y6
-	VFNMADD231PS Y9, Y5, Y7
+	VADDPS       Y8, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y8, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn457
+	JGE          turn509
 
-done458:
+done510:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -10730,9 +11320,9 @@ done458:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done460
+	JLT          done512
 
-turn459:
+turn511:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
@@ -10741,86 +11331,70 @@ turn459:
 	VMOVUPS      320(BX), Z14
 	VMOVUPS      384(BX), Z15
 	VMOVUPS      448(BX), Z16
-	VMOVUPS      (SI), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      128(SI), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      256(SI), Z19
-	VMULPS       Z19, Z13, Z7
-	VMOVUPS      384(SI), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PS  Z21, Z10, Z5
-	VMOVUPS      192(SI), Z22
-	VFMADD231PS  Z22, Z12, Z6
-	VMOVUPS      320(SI), Z23
-	VFMADD231PS  Z23, Z14, Z7
-	VMOVUPS      448(SI), Z24
-	VFMADD231PS  Z24, Z16, Z8
-	VMULPS       Z5, Z5, Z25
+	VMULPS       (SI), Z9, Z5
+	VMULPS       128(SI), Z11, Z6
+	VMULPS       256(SI), Z13, Z7
+	VMULPS       384(SI), Z15, Z8
+	VFMADD231PS  64(SI), Z10, Z5
+	VFMADD231PS  192(SI), Z12, Z6
+	VFMADD231PS  320(SI), Z14, Z7
+	VFMADD231PS  448(SI), Z16, Z8
+	VMULPS       Z5, Z5, Z17
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z25, Z1, Z1
-	VFMADD231PS  (DI), Z25, Z0
-	VMULPS       Z6, Z6, Z25
+	VADDPS       Z17, Z1, Z1
+	VFMADD231PS  (DI), Z17, Z0
+	VMULPS       Z6, Z6, Z17
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z25, Z1, Z1
-	VFMADD231PS  64(DI), Z25, Z0
-	VMULPS       Z7, Z7, Z25
+	VADDPS       Z17, Z1, Z1
+	VFMADD231PS  64(DI), Z17, Z0
+	VMULPS       Z7, Z7, Z17
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z25, Z1, Z1
-	VFMADD231PS  128(DI), Z25, Z0
-	VMULPS       Z8, Z8, Z25
+	VADDPS       Z17, Z1, Z1
+	VFMADD231PS  128(DI), Z17, Z0
+	VMULPS       Z8, Z8, Z17
 	VMULPS       Z4, Z8, Z8
-	VADDPS       Z25, Z1, Z1
-	VFMADD231PS  192(DI), Z25, Z0
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z21, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z22, Z6, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z23, Z7, Z14
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z24, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      128(SI)(DX*1), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VMULPS       Z19, Z13, Z7
-	VMOVUPS      384(SI)(DX*1), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z10, Z5
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z12, Z6
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z14, Z7
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z16, Z8
-	VMULPS       Z5, Z5, Z25
+	VADDPS       Z17, Z1, Z1
+	VFMADD231PS  192(DI), Z17, Z0
+	VFNMADD231PS (SI), Z5, Z9
+	VFNMADD231PS 64(SI), Z5, Z10
+	VFNMADD231PS 128(SI), Z6, Z11
+	VFNMADD231PS 192(SI), Z6, Z12
+	VFNMADD231PS 256(SI), Z7, Z13
+	VFNMADD231PS 320(SI), Z7, Z14
+	VFNMADD231PS 384(SI), Z8, Z15
+	VFNMADD231PS 448(SI), Z8, Z16
+	VMULPS       (SI)(DX*1), Z9, Z5
+	VMULPS       128(SI)(DX*1), Z11, Z6
+	VMULPS       256(SI)(DX*1), Z13, Z7
+	VMULPS       384(SI)(DX*1), Z15, Z8
+	VFMADD231PS  64(SI)(DX*1), Z10, Z5
+	VFMADD231PS  192(SI)(DX*1), Z12, Z6
+	VFMADD231PS  320(SI)(DX*1), Z14, Z7
+	VFMADD231PS  448(SI)(DX*1), Z16, Z8
+	VMULPS       Z5, Z5, Z17
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z25, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z25, Z2
-	VMULPS       Z6, Z6, Z25
+	VADDPS       Z17, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z17, Z2
+	VMULPS       Z6, Z6, Z17
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z25, Z3, Z3
-	VFMADD231PS  64(DI)(CX*1), Z25, Z2
-	VMULPS       Z7, Z7, Z25
+	VADDPS       Z17, Z3, Z3
+	VFMADD231PS  64(DI)(CX*1), Z17, Z2
+	VMULPS       Z7, Z7, Z17
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z25, Z3, Z3
-	VFMADD231PS  128(DI)(CX*1), Z25, Z2
-	VMULPS       Z8, Z8, Z25
+	VADDPS       Z17, Z3, Z3
+	VFMADD231PS  128(DI)(CX*1), Z17, Z2
+	VMULPS       Z8, Z8, Z17
 	VMULPS       Z4, Z8, Z8
-	VADDPS       Z25, Z3, Z3
-	VFMADD231PS  192(DI)(CX*1), Z25, Z2
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z21, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z22, Z6, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z23, Z7, Z14
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z24, Z8, Z16
+	VADDPS       Z17, Z3, Z3
+	VFMADD231PS  192(DI)(CX*1), Z17, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PS 256(SI)(DX*1), Z7, Z13
+	VFNMADD231PS 320(SI)(DX*1), Z7, Z14
+	VFNMADD231PS 384(SI)(DX*1), Z8, Z15
+	VFNMADD231PS 448(SI)(DX*1), Z8, Z16
 	VSHUFF64X2   $0x44, Z10, Z9, Z5
 	VSHUFF64X2   $0xee, Z10, Z9, Z6
 	VMOVUPS      Z5, (BX)
@@ -10841,36 +11415,32 @@ turn459:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn459
+	JGE          turn511
 
-done460:
+done512:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done462
+	JLT  done514
 
-turn461:
+turn513:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
-	VMOVUPS      (SI), Z8
-	VMULPS       Z8, Z6, Z5
-	VMOVUPS      64(SI), Z9
-	VFMADD231PS  Z9, Z7, Z5
-	VMULPS       Z5, Z5, Z10
+	VMULPS       (SI), Z6, Z5
+	VFMADD231PS  64(SI), Z7, Z5
+	VMULPS       Z5, Z5, Z8
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z10, Z1, Z1
-	VFMADD231PS  (DI), Z10, Z0
-	VFNMADD231PS Z8, Z5, Z6
-	VFNMADD231PS Z9, Z5, Z7
-	VMOVUPS      (SI)(DX*1), Z8
-	VMULPS       Z8, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z9
-	VFMADD231PS  Z9, Z7, Z5
-	VMULPS       Z5, Z5, Z10
+	VADDPS       Z8, Z1, Z1
+	VFMADD231PS  (DI), Z8, Z0
+	VFNMADD231PS (SI), Z5, Z6
+	VFNMADD231PS 64(SI), Z5, Z7
+	VMULPS       (SI)(DX*1), Z6, Z5
+	VFMADD231PS  64(SI)(DX*1), Z7, Z5
+	VMULPS       Z5, Z5, Z8
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z10, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z10, Z2
-	VFNMADD231PS Z8, Z5, Z6
-	VFNMADD231PS Z9, Z5, Z7
+	VADDPS       Z8, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z8, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z6
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z7
 	VSHUFF64X2   $0x44, Z7, Z6, Z5
 	VSHUFF64X2   $0xee, Z7, Z6, Z6
 	VMOVUPS      Z5, (BX)
@@ -10879,9 +11449,9 @@ turn461:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn461
+	JGE          turn513
 
-done462:
+done514:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -10892,40 +11462,36 @@ done462:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done464
+	JLT           done516
 
-turn463:
+turn515:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      (SI), Y8
-	VMULPS       Y8, Y6, Y5
-	VMOVUPS      32(SI), Y9
-	VFMADD231PS  Y9, Y7, Y5
-	VMULPS       Y5, Y5, Y10
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VMULPS       Y5, Y5, Y8
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y10, Y1, Y1
-	VFMADD231PS  (DI), Y10, Y0
-	VFNMADD231PS Y8, Y5, Y6
-	VFNMADD231PS Y9, Y5, Y7
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPS       Y8, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PS  Y9, Y7, Y5
-	VMULPS       Y5, Y5, Y10
+	VADDPS       Y8, Y1, Y1
+	VFMADD231PS  (DI), Y8, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VMULPS       Y5, Y5, Y8
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y10, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y10, Y2
-	VFNMADD231PS Y8, Y5, Y6
-	VFNMADD231PS Y9, Y5, Y7
+	VADDPS       Y8, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y8, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn463
+	JGE          turn515
 
-done464:
+done516:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -10942,18 +11508,18 @@ done464:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat452
-	JMP     chosen434
+	JNZ     repeat504
+	JMP     chosen486
 
-other449:
+other501:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other465
+	JNE  other517
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done467
+	JLT  done519
 
-turn466:
+turn518:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -10993,12 +11559,12 @@ turn466:
 	VMOVUPS    Z1, 128(DI)(DX*1)
 	ADDQ       $0x000000c0, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn466
+	JGE        turn518
 
-done467:
+done519:
 	ADDQ $0x00000002, SI
 
-repeat468:
+repeat520:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -11011,159 +11577,164 @@ repeat468:
 	MOVQ         8(SP), R8
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000006, R8
-	JLT          done470
+	SUBQ         $0x00000008, R8
+	JLT          done522
 
-turn469:
+turn521:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
-	VSHUFF64X2   $0xe4, Z5, Z7, Z8
-	VSHUFF64X2   $0x4e, Z6, Z7, Z9
-	VSHUFF64X2   $0xe4, Z6, Z5, Z10
+	VSHUFF64X2   $0xe4, Z5, Z7, Z9
+	VSHUFF64X2   $0x4e, Z6, Z7, Z10
+	VSHUFF64X2   $0xe4, Z6, Z5, Z11
 	VMOVUPS      192(BX), Z7
 	VMOVUPS      256(BX), Z5
 	VMOVUPS      320(BX), Z6
-	VSHUFF64X2   $0xe4, Z5, Z7, Z11
-	VSHUFF64X2   $0x4e, Z6, Z7, Z12
-	VSHUFF64X2   $0xe4, Z6, Z5, Z13
+	VSHUFF64X2   $0xe4, Z5, Z7, Z12
+	VSHUFF64X2   $0x4e, Z6, Z7, Z13
+	VSHUFF64X2   $0xe4, Z6, Z5, Z14
 	VMOVUPS      384(BX), Z7
 	VMOVUPS      448(BX), Z5
 	VMOVUPS      512(BX), Z6
-	VSHUFF64X2   $0xe4, Z5, Z7, Z14
-	VSHUFF64X2   $0x4e, Z6, Z7, Z15
-	VSHUFF64X2   $0xe4, Z6, Z5, Z16
-	VMOVUPS      (SI), Z17
-	VMULPS       Z17, Z8, Z5
-	VMOVUPS      192(SI), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      384(SI), Z19
-	VMULPS       Z19, Z14, Z7
-	VMOVUPS      64(SI), Z20
-	VFMADD231PS  Z20, Z9, Z5
-	VMOVUPS      256(SI), Z21
-	VFMADD231PS  Z21, Z12, Z6
-	VMOVUPS      448(SI), Z22
-	VFMADD231PS  Z22, Z15, Z7
-	VMOVUPS      128(SI), Z23
-	VFMADD231PS  Z23, Z10, Z5
-	VMOVUPS      320(SI), Z24
-	VFMADD231PS  Z24, Z13, Z6
-	VMOVUPS      512(SI), Z25
-	VFMADD231PS  Z25, Z16, Z7
-	VMULPS       Z5, Z5, Z26
+	VSHUFF64X2   $0xe4, Z5, Z7, Z15
+	VSHUFF64X2   $0x4e, Z6, Z7, Z16
+	VSHUFF64X2   $0xe4, Z6, Z5, Z17
+	VMOVUPS      576(BX), Z7
+	VMOVUPS      640(BX), Z5
+	VMOVUPS      704(BX), Z6
+	VSHUFF64X2   $0xe4, Z5, Z7, Z18
+	VSHUFF64X2   $0x4e, Z6, Z7, Z19
+	VSHUFF64X2   $0xe4, Z6, Z5, Z20
+	VMULPS       (SI), Z9, Z5
+	VMULPS       192(SI), Z12, Z6
+	VMULPS       384(SI), Z15, Z7
+	VMULPS       576(SI), Z18, Z8
+	VFMADD231PS  64(SI), Z10, Z5
+	VFMADD231PS  256(SI), Z13, Z6
+	VFMADD231PS  448(SI), Z16, Z7
+	VFMADD231PS  640(SI), Z19, Z8
+	VFMADD231PS  128(SI), Z11, Z5
+	VFMADD231PS  320(SI), Z14, Z6
+	VFMADD231PS  512(SI), Z17, Z7
+	VFMADD231PS  704(SI), Z20, Z8
+	VMULPS       Z5, Z5, Z21
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z26, Z1, Z1
-	VFMADD231PS  (DI), Z26, Z0
-	VMULPS       Z6, Z6, Z26
+	VADDPS       Z21, Z1, Z1
+	VFMADD231PS  (DI), Z21, Z0
+	VMULPS       Z6, Z6, Z21
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z26, Z1, Z1
-	VFMADD231PS  64(DI), Z26, Z0
-	VMULPS       Z7, Z7, Z26
+	VADDPS       Z21, Z1, Z1
+	VFMADD231PS  64(DI), Z21, Z0
+	VMULPS       Z7, Z7, Z21
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z26, Z1, Z1
-	VFMADD231PS  128(DI), Z26, Z0
-	VFNMADD231PS Z17, Z5, Z8
-	VFNMADD231PS Z20, Z5, Z9
-	VFNMADD231PS Z23, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z21, Z6, Z12
-	VFNMADD231PS Z24, Z6, Z13
-	VFNMADD231PS Z19, Z7, Z14
-	VFNMADD231PS Z22, Z7, Z15
-	VFNMADD231PS Z25, Z7, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPS       Z17, Z8, Z5
-	VMOVUPS      192(SI)(DX*1), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      384(SI)(DX*1), Z19
-	VMULPS       Z19, Z14, Z7
-	VMOVUPS      64(SI)(DX*1), Z20
-	VFMADD231PS  Z20, Z9, Z5
-	VMOVUPS      256(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z12, Z6
-	VMOVUPS      448(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z15, Z7
-	VMOVUPS      128(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z10, Z5
-	VMOVUPS      320(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z13, Z6
-	VMOVUPS      512(SI)(DX*1), Z25
-	VFMADD231PS  Z25, Z16, Z7
-	VMULPS       Z5, Z5, Z26
+	VADDPS       Z21, Z1, Z1
+	VFMADD231PS  128(DI), Z21, Z0
+	VMULPS       Z8, Z8, Z21
+	VMULPS       Z4, Z8, Z8
+	VADDPS       Z21, Z1, Z1
+	VFMADD231PS  192(DI), Z21, Z0
+	VFNMADD231PS (SI), Z5, Z9
+	VFNMADD231PS 64(SI), Z5, Z10
+	VFNMADD231PS 128(SI), Z5, Z11
+	VFNMADD231PS 192(SI), Z6, Z12
+	VFNMADD231PS 256(SI), Z6, Z13
+	VFNMADD231PS 320(SI), Z6, Z14
+	VFNMADD231PS 384(SI), Z7, Z15
+	VFNMADD231PS 448(SI), Z7, Z16
+	VFNMADD231PS 512(SI), Z7, Z17
+	VFNMADD231PS 576(SI), Z8, Z18
+	VFNMADD231PS 640(SI), Z8, Z19
+	VFNMADD231PS 704(SI), Z8, Z20
+	VMULPS       (SI)(DX*1), Z9, Z5
+	VMULPS       192(SI)(DX*1), Z12, Z6
+	VMULPS       384(SI)(DX*1), Z15, Z7
+	VMULPS       576(SI)(DX*1), Z18, Z8
+	VFMADD231PS  64(SI)(DX*1), Z10, Z5
+	VFMADD231PS  256(SI)(DX*1), Z13, Z6
+	VFMADD231PS  448(SI)(DX*1), Z16, Z7
+	VFMADD231PS  640(SI)(DX*1), Z19, Z8
+	VFMADD231PS  128(SI)(DX*1), Z11, Z5
+	VFMADD231PS  320(SI)(DX*1), Z14, Z6
+	VFMADD231PS  512(SI)(DX*1), Z17, Z7
+	VFMADD231PS  704(SI)(DX*1), Z20, Z8
+	VMULPS       Z5, Z5, Z21
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z26, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z26, Z2
-	VMULPS       Z6, Z6, Z26
+	VADDPS       Z21, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z21, Z2
+	VMULPS       Z6, Z6, Z21
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z26, Z3, Z3
-	VFMADD231PS  64(DI)(CX*1), Z26, Z2
-	VMULPS       Z7, Z7, Z26
+	VADDPS       Z21, Z3, Z3
+	VFMADD231PS  64(DI)(CX*1), Z21, Z2
+	VMULPS       Z7, Z7, Z21
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z26, Z3, Z3
-	VFMADD231PS  128(DI)(CX*1), Z26, Z2
-	VFNMADD231PS Z17, Z5, Z8
-	VFNMADD231PS Z20, Z5, Z9
-	VFNMADD231PS Z23, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z21, Z6, Z12
-	VFNMADD231PS Z24, Z6, Z13
-	VFNMADD231PS Z19, Z7, Z14
-	VFNMADD231PS Z22, Z7, Z15
-	VFNMADD231PS Z25, Z7, Z16
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, 128(BX)
-	VMOVUPS      Z11, 192(BX)
-	VMOVUPS      Z12, 256(BX)
-	VMOVUPS      Z13, 320(BX)
-	VMOVUPS      Z14, 384(BX)
-	VMOVUPS      Z15, 448(BX)
-	VMOVUPS      Z16, 512(BX)
-	ADDQ         $0x00000240, BX
-	ADDQ         $0x00000240, SI
-	ADDQ         $0x000000c0, DI
-	SUBQ         $0x00000006, R8
-	JGE          turn469
+	VADDPS       Z21, Z3, Z3
+	VFMADD231PS  128(DI)(CX*1), Z21, Z2
+	VMULPS       Z8, Z8, Z21
+	VMULPS       Z4, Z8, Z8
+	VADDPS       Z21, Z3, Z3
+	VFMADD231PS  192(DI)(CX*1), Z21, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z5, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PS 256(SI)(DX*1), Z6, Z13
+	VFNMADD231PS 320(SI)(DX*1), Z6, Z14
+	VFNMADD231PS 384(SI)(DX*1), Z7, Z15
+	VFNMADD231PS 448(SI)(DX*1), Z7, Z16
+	VFNMADD231PS 512(SI)(DX*1), Z7, Z17
+	VFNMADD231PS 576(SI)(DX*1), Z8, Z18
+	VFNMADD231PS 640(SI)(DX*1), Z8, Z19
+	VFNMADD231PS 704(SI)(DX*1), Z8, Z20
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      Z10, 64(BX)
+	VMOVUPS      Z11, 128(BX)
+	VMOVUPS      Z12, 192(BX)
+	VMOVUPS      Z13, 256(BX)
+	VMOVUPS      Z14, 320(BX)
+	VMOVUPS      Z15, 384(BX)
+	VMOVUPS      Z16, 448(BX)
+	VMOVUPS      Z17, 512(BX)
+	VMOVUPS      Z18, 576(BX)
+	VMOVUPS      Z19, 640(BX)
+	VMOVUPS      Z20, 704(BX)
+	ADDQ         $0x00000300, BX
+	ADDQ         $0x00000300, SI
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000008, R8
+	JGE          turn521
 
-done470:
-	ADDQ $0x00000006, R8
+done522:
+	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done472
+	JLT  done524
 
-turn471:
+turn523:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z8
 	VSHUFF64X2   $0xe4, Z5, Z7, Z6
 	VSHUFF64X2   $0x4e, Z8, Z7, Z7
 	VSHUFF64X2   $0xe4, Z8, Z5, Z8
-	VMOVUPS      (SI), Z9
-	VMULPS       Z9, Z6, Z5
-	VMOVUPS      64(SI), Z10
-	VFMADD231PS  Z10, Z7, Z5
-	VMOVUPS      128(SI), Z11
-	VFMADD231PS  Z11, Z8, Z5
-	VMULPS       Z5, Z5, Z12
+	VMULPS       (SI), Z6, Z5
+	VFMADD231PS  64(SI), Z7, Z5
+	VFMADD231PS  128(SI), Z8, Z5
+	VMULPS       Z5, Z5, Z9
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z12, Z1, Z1
-	VFMADD231PS  (DI), Z12, Z0
-	VFNMADD231PS Z9, Z5, Z6
-	VFNMADD231PS Z10, Z5, Z7
-	VFNMADD231PS Z11, Z5, Z8
-	VMOVUPS      (SI)(DX*1), Z9
-	VMULPS       Z9, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z10
-	VFMADD231PS  Z10, Z7, Z5
-	VMOVUPS      128(SI)(DX*1), Z11
-	VFMADD231PS  Z11, Z8, Z5
-	VMULPS       Z5, Z5, Z12
+	VADDPS       Z9, Z1, Z1
+	VFMADD231PS  (DI), Z9, Z0
+	VFNMADD231PS (SI), Z5, Z6
+	VFNMADD231PS 64(SI), Z5, Z7
+	VFNMADD231PS 128(SI), Z5, Z8
+	VMULPS       (SI)(DX*1), Z6, Z5
+	VFMADD231PS  64(SI)(DX*1), Z7, Z5
+	VFMADD231PS  128(SI)(DX*1), Z8, Z5
+	VMULPS       Z5, Z5, Z9
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z12, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z12, Z2
-	VFNMADD231PS Z9, Z5, Z6
-	VFNMADD231PS Z10, Z5, Z7
-	VFNMADD231PS Z11, Z5, Z8
+	VADDPS       Z9, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z9, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z6
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z7
+	VFNMADD231PS 128(SI)(DX*1), Z5, Z8
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	VMOVUPS      Z8, 128(BX)
@@ -11171,9 +11742,9 @@ turn471:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn471
+	JGE          turn523
 
-done472:
+done524:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -11184,38 +11755,32 @@ done472:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done474
+	JLT           done526
 
-turn473:
+turn525:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
-	VMOVUPS      (SI), Y9
-	VMULPS       Y9, Y6, Y5
-	VMOVUPS      32(SI), Y10
-	VFMADD231PS  Y10, Y7, Y5
-	VMOVUPS      64(SI), Y11
-	VFMADD231PS  Y11, Y8, Y5
-	VMULPS       Y5, Y5, Y12
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VFMADD231PS  64(SI), Y8, Y5
+	VMULPS       Y5, Y5, Y9
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y12, Y1, Y1
-	VFMADD231PS  (DI), Y12, Y0
-	VFNMADD231PS Y9, Y5, Y6
-	VFNMADD231PS Y10, Y5, Y7
-	VFNMADD231PS Y11, Y5, Y8
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPS       Y9, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y10
-	VFMADD231PS  Y10, Y7, Y5
-	VMOVUPS      64(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y8, Y5
-	VMULPS       Y5, Y5, Y12
+	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  (DI), Y9, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VFNMADD231PS 64(SI), Y5, Y8
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VFMADD231PS  64(SI)(DX*1), Y8, Y5
+	VMULPS       Y5, Y5, Y9
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y12, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y12, Y2
-	VFNMADD231PS Y9, Y5, Y6
-	VFNMADD231PS Y10, Y5, Y7
-	VFNMADD231PS Y11, Y5, Y8
+	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y9, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	VMOVUPS      Y8, 64(BX)
@@ -11223,9 +11788,9 @@ turn473:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn473
+	JGE          turn525
 
-done474:
+done526:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -11248,156 +11813,161 @@ done474:
 	MOVQ         8(SP), R8
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000006, R8
-	JLT          done476
+	SUBQ         $0x00000008, R8
+	JLT          done528
 
-turn475:
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS      192(BX), Z11
-	VMOVUPS      256(BX), Z12
-	VMOVUPS      320(BX), Z13
-	VMOVUPS      384(BX), Z14
-	VMOVUPS      448(BX), Z15
-	VMOVUPS      512(BX), Z16
-	VMOVUPS      (SI), Z17
-	VMULPS       Z17, Z8, Z5
-	VMOVUPS      192(SI), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      384(SI), Z19
-	VMULPS       Z19, Z14, Z7
-	VMOVUPS      64(SI), Z20
-	VFMADD231PS  Z20, Z9, Z5
-	VMOVUPS      256(SI), Z21
-	VFMADD231PS  Z21, Z12, Z6
-	VMOVUPS      448(SI), Z22
-	VFMADD231PS  Z22, Z15, Z7
-	VMOVUPS      128(SI), Z23
-	VFMADD231PS  Z23, Z10, Z5
-	VMOVUPS      320(SI), Z24
-	VFMADD231PS  Z24, Z13, Z6
-	VMOVUPS      512(SI), Z25
-	VFMADD231PS  Z25, Z16, Z7
-	VMULPS       Z5, Z5, Z26
+turn527:
+	VMOVUPS      (BX), Z9
+	VMOVUPS      64(BX), Z10
+	VMOVUPS      128(BX), Z11
+	VMOVUPS      192(BX), Z12
+	VMOVUPS      256(BX), Z13
+	VMOVUPS      320(BX), Z14
+	VMOVUPS      384(BX), Z15
+	VMOVUPS      448(BX), Z16
+	VMOVUPS      512(BX), Z17
+	VMOVUPS      576(BX), Z18
+	VMOVUPS      640(BX), Z19
+	VMOVUPS      704(BX), Z20
+	VMULPS       (SI), Z9, Z5
+	VMULPS       192(SI), Z12, Z6
+	VMULPS       384(SI), Z15, Z7
+	VMULPS       576(SI), Z18, Z8
+	VFMADD231PS  64(SI), Z10, Z5
+	VFMADD231PS  256(SI), Z13, Z6
+	VFMADD231PS  448(SI), Z16, Z7
+	VFMADD231PS  640(SI), Z19, Z8
+	VFMADD231PS  128(SI), Z11, Z5
+	VFMADD231PS  320(SI), Z14, Z6
+	VFMADD231PS  512(SI), Z17, Z7
+	VFMADD231PS  704(SI), Z20, Z8
+	VMULPS       Z5, Z5, Z21
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z26, Z1, Z1
-	VFMADD231PS  (DI), Z26, Z0
-	VMULPS       Z6, Z6, Z26
+	VADDPS       Z21, Z1, Z1
+	VFMADD231PS  (DI), Z21, Z0
+	VMULPS       Z6, Z6, Z21
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z26, Z1, Z1
-	VFMADD231PS  64(DI), Z26, Z0
-	VMULPS       Z7, Z7, Z26
+	VADDPS       Z21, Z1, Z1
+	VFMADD231PS  64(DI), Z21, Z0
+	VMULPS       Z7, Z7, Z21
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z26, Z1, Z1
-	VFMADD231PS  128(DI), Z26, Z0
-	VFNMADD231PS Z17, Z5, Z8
-	VFNMADD231PS Z20, Z5, Z9
-	VFNMADD231PS Z23, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z21, Z6, Z12
-	VFNMADD231PS Z24, Z6, Z13
-	VFNMADD231PS Z19, Z7, Z14
-	VFNMADD231PS Z22, Z7, Z15
-	VFNMADD231PS Z25, Z7, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPS       Z17, Z8, Z5
-	VMOVUPS      192(SI)(DX*1), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      384(SI)(DX*1), Z19
-	VMULPS       Z19, Z14, Z7
-	VMOVUPS      64(SI)(DX*1), Z20
-	VFMADD231PS  Z20, Z9, Z5
-	VMOVUPS      256(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z12, Z6
-	VMOVUPS      448(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z15, Z7
-	VMOVUPS      128(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z10, Z5
-	VMOVUPS      320(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z13, Z6
-	VMOVUPS      512(SI)(DX*1), Z25
-	VFMADD231PS  Z25, Z16, Z7
-	VMULPS       Z5, Z5, Z26
+	VADDPS       Z21, Z1, Z1
+	VFMADD231PS  128(DI), Z21, Z0
+	VMULPS       Z8, Z8, Z21
+	VMULPS       Z4, Z8, Z8
+	VADDPS       Z21, Z1, Z1
+	VFMADD231PS  192(DI), Z21, Z0
+	VFNMADD231PS (SI), Z5, Z9
+	VFNMADD231PS 64(SI), Z5, Z10
+	VFNMADD231PS 128(SI), Z5, Z11
+	VFNMADD231PS 192(SI), Z6, Z12
+	VFNMADD231PS 256(SI), Z6, Z13
+	VFNMADD231PS 320(SI), Z6, Z14
+	VFNMADD231PS 384(SI), Z7, Z15
+	VFNMADD231PS 448(SI), Z7, Z16
+	VFNMADD231PS 512(SI), Z7, Z17
+	VFNMADD231PS 576(SI), Z8, Z18
+	VFNMADD231PS 640(SI), Z8, Z19
+	VFNMADD231PS 704(SI), Z8, Z20
+	VMULPS       (SI)(DX*1), Z9, Z5
+	VMULPS       192(SI)(DX*1), Z12, Z6
+	VMULPS       384(SI)(DX*1), Z15, Z7
+	VMULPS       576(SI)(DX*1), Z18, Z8
+	VFMADD231PS  64(SI)(DX*1), Z10, Z5
+	VFMADD231PS  256(SI)(DX*1), Z13, Z6
+	VFMADD231PS  448(SI)(DX*1), Z16, Z7
+	VFMADD231PS  640(SI)(DX*1), Z19, Z8
+	VFMADD231PS  128(SI)(DX*1), Z11, Z5
+	VFMADD231PS  320(SI)(DX*1), Z14, Z6
+	VFMADD231PS  512(SI)(DX*1), Z17, Z7
+	VFMADD231PS  704(SI)(DX*1), Z20, Z8
+	VMULPS       Z5, Z5, Z21
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z26, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z26, Z2
-	VMULPS       Z6, Z6, Z26
+	VADDPS       Z21, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z21, Z2
+	VMULPS       Z6, Z6, Z21
 	VMULPS       Z4, Z6, Z6
-	VADDPS       Z26, Z3, Z3
-	VFMADD231PS  64(DI)(CX*1), Z26, Z2
-	VMULPS       Z7, Z7, Z26
+	VADDPS       Z21, Z3, Z3
+	VFMADD231PS  64(DI)(CX*1), Z21, Z2
+	VMULPS       Z7, Z7, Z21
 	VMULPS       Z4, Z7, Z7
-	VADDPS       Z26, Z3, Z3
-	VFMADD231PS  128(DI)(CX*1), Z26, Z2
-	VFNMADD231PS Z17, Z5, Z8
-	VFNMADD231PS Z20, Z5, Z9
-	VFNMADD231PS Z23, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z21, Z6, Z12
-	VFNMADD231PS Z24, Z6, Z13
-	VFNMADD231PS Z19, Z7, Z14
-	VFNMADD231PS Z22, Z7, Z15
-	VFNMADD231PS Z25, Z7, Z16
-	VSHUFF64X2   $0x44, Z9, Z8, Z5
-	VSHUFF64X2   $0xe4, Z8, Z10, Z6
-	VSHUFF64X2   $0xee, Z10, Z9, Z7
+	VADDPS       Z21, Z3, Z3
+	VFMADD231PS  128(DI)(CX*1), Z21, Z2
+	VMULPS       Z8, Z8, Z21
+	VMULPS       Z4, Z8, Z8
+	VADDPS       Z21, Z3, Z3
+	VFMADD231PS  192(DI)(CX*1), Z21, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z5, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PS 256(SI)(DX*1), Z6, Z13
+	VFNMADD231PS 320(SI)(DX*1), Z6, Z14
+	VFNMADD231PS 384(SI)(DX*1), Z7, Z15
+	VFNMADD231PS 448(SI)(DX*1), Z7, Z16
+	VFNMADD231PS 512(SI)(DX*1), Z7, Z17
+	VFNMADD231PS 576(SI)(DX*1), Z8, Z18
+	VFNMADD231PS 640(SI)(DX*1), Z8, Z19
+	VFNMADD231PS 704(SI)(DX*1), Z8, Z20
+	VSHUFF64X2   $0x44, Z10, Z9, Z5
+	VSHUFF64X2   $0xe4, Z9, Z11, Z6
+	VSHUFF64X2   $0xee, Z11, Z10, Z7
 	VMOVUPS      Z5, (BX)
 	VMOVUPS      Z6, 64(BX)
 	VMOVUPS      Z7, 128(BX)
-	VSHUFF64X2   $0x44, Z12, Z11, Z5
-	VSHUFF64X2   $0xe4, Z11, Z13, Z6
-	VSHUFF64X2   $0xee, Z13, Z12, Z7
+	VSHUFF64X2   $0x44, Z13, Z12, Z5
+	VSHUFF64X2   $0xe4, Z12, Z14, Z6
+	VSHUFF64X2   $0xee, Z14, Z13, Z7
 	VMOVUPS      Z5, 192(BX)
 	VMOVUPS      Z6, 256(BX)
 	VMOVUPS      Z7, 320(BX)
-	VSHUFF64X2   $0x44, Z15, Z14, Z5
-	VSHUFF64X2   $0xe4, Z14, Z16, Z6
-	VSHUFF64X2   $0xee, Z16, Z15, Z7
+	VSHUFF64X2   $0x44, Z16, Z15, Z5
+	VSHUFF64X2   $0xe4, Z15, Z17, Z6
+	VSHUFF64X2   $0xee, Z17, Z16, Z7
 	VMOVUPS      Z5, 384(BX)
 	VMOVUPS      Z6, 448(BX)
 	VMOVUPS      Z7, 512(BX)
-	ADDQ         $0x00000240, BX
-	ADDQ         $0x00000240, SI
-	ADDQ         $0x000000c0, DI
-	SUBQ         $0x00000006, R8
-	JGE          turn475
+	VSHUFF64X2   $0x44, Z19, Z18, Z5
+	VSHUFF64X2   $0xe4, Z18, Z20, Z6
+	VSHUFF64X2   $0xee, Z20, Z19, Z7
+	VMOVUPS      Z5, 576(BX)
+	VMOVUPS      Z6, 640(BX)
+	VMOVUPS      Z7, 704(BX)
+	ADDQ         $0x00000300, BX
+	ADDQ         $0x00000300, SI
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000008, R8
+	JGE          turn527
 
-done476:
-	ADDQ $0x00000006, R8
+done528:
+	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done478
+	JLT  done530
 
-turn477:
+turn529:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS      128(BX), Z8
-	VMOVUPS      (SI), Z9
-	VMULPS       Z9, Z6, Z5
-	VMOVUPS      64(SI), Z10
-	VFMADD231PS  Z10, Z7, Z5
-	VMOVUPS      128(SI), Z11
-	VFMADD231PS  Z11, Z8, Z5
-	VMULPS       Z5, Z5, Z12
+	VMULPS       (SI), Z6, Z5
+	VFMADD231PS  64(SI), Z7, Z5
+	VFMADD231PS  128(SI), Z8, Z5
+	VMULPS       Z5, Z5, Z9
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z12, Z1, Z1
-	VFMADD231PS  (DI), Z12, Z0
-	VFNMADD231PS Z9, Z5, Z6
-	VFNMADD231PS Z10, Z5, Z7
-	VFNMADD231PS Z11, Z5, Z8
-	VMOVUPS      (SI)(DX*1), Z9
-	VMULPS       Z9, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z10
-	VFMADD231PS  Z10, Z7, Z5
-	VMOVUPS      128(SI)(DX*1), Z11
-	VFMADD231PS  Z11, Z8, Z5
-	VMULPS       Z5, Z5, Z12
+	VADDPS       Z9, Z1, Z1
+	VFMADD231PS  (DI), Z9, Z0
+	VFNMADD231PS (SI), Z5, Z6
+	VFNMADD231PS 64(SI), Z5, Z7
+	VFNMADD231PS 128(SI), Z5, Z8
+	VMULPS       (SI)(DX*1), Z6, Z5
+	VFMADD231PS  64(SI)(DX*1), Z7, Z5
+	VFMADD231PS  128(SI)(DX*1), Z8, Z5
+	VMULPS       Z5, Z5, Z9
 	VMULPS       Z4, Z5, Z5
-	VADDPS       Z12, Z3, Z3
-	VFMADD231PS  (DI)(CX*1), Z12, Z2
-	VFNMADD231PS Z9, Z5, Z6
-	VFNMADD231PS Z10, Z5, Z7
-	VFNMADD231PS Z11, Z5, Z8
+	VADDPS       Z9, Z3, Z3
+	VFMADD231PS  (DI)(CX*1), Z9, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z6
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z7
+	VFNMADD231PS 128(SI)(DX*1), Z5, Z8
 	VSHUFF64X2   $0x44, Z7, Z6, Z5
 	VSHUFF64X2   $0xe4, Z6, Z8, Z6
 	VSHUFF64X2   $0xee, Z8, Z7, Z7
@@ -11408,9 +11978,9 @@ turn477:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn477
+	JGE          turn529
 
-done478:
+done530:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -11421,38 +11991,32 @@ done478:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done480
+	JLT           done532
 
-turn479:
+turn531:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
-	VMOVUPS      (SI), Y9
-	VMULPS       Y9, Y6, Y5
-	VMOVUPS      32(SI), Y10
-	VFMADD231PS  Y10, Y7, Y5
-	VMOVUPS      64(SI), Y11
-	VFMADD231PS  Y11, Y8, Y5
-	VMULPS       Y5, Y5, Y12
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
+	VFMADD231PS  64(SI), Y8, Y5
+	VMULPS       Y5, Y5, Y9
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y12, Y1, Y1
-	VFMADD231PS  (DI), Y12, Y0
-	VFNMADD231PS Y9, Y5, Y6
-	VFNMADD231PS Y10, Y5, Y7
-	VFNMADD231PS Y11, Y5, Y8
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPS       Y9, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y10
-	VFMADD231PS  Y10, Y7, Y5
-	VMOVUPS      64(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y8, Y5
-	VMULPS       Y5, Y5, Y12
+	VADDPS       Y9, Y1, Y1
+	VFMADD231PS  (DI), Y9, Y0
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VFNMADD231PS 64(SI), Y5, Y8
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
+	VFMADD231PS  64(SI)(DX*1), Y8, Y5
+	VMULPS       Y5, Y5, Y9
 	VMULPS       Y4, Y5, Y5
-	VADDPS       Y12, Y3, Y3
-	VFMADD231PS  (DI)(CX*1), Y12, Y2
-	VFNMADD231PS Y9, Y5, Y6
-	VFNMADD231PS Y10, Y5, Y7
-	VFNMADD231PS Y11, Y5, Y8
+	VADDPS       Y9, Y3, Y3
+	VFMADD231PS  (DI)(CX*1), Y9, Y2
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	VMOVUPS      Y8, 64(BX)
@@ -11460,9 +12024,9 @@ turn479:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn479
+	JGE          turn531
 
-done480:
+done532:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -11479,18 +12043,18 @@ done480:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat468
-	JMP     chosen434
+	JNZ     repeat520
+	JMP     chosen486
 
-other465:
+other517:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other481
+	JNE  other533
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done483
+	JLT  done535
 
-turn482:
+turn534:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -11542,12 +12106,12 @@ turn482:
 	VMOVUPS    Z1, 192(DI)(DX*1)
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn482
+	JGE        turn534
 
-done483:
+done535:
 	ADDQ $0x00000002, SI
 
-repeat484:
+repeat536:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -11560,42 +12124,58 @@ repeat484:
 	MOVQ         8(SP), R8
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000004, R8
-	JLT          done486
+	SUBQ         $0x00000008, R8
+	JLT          done538
 
-turn485:
+turn537:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z8
 	VMOVUPS      192(BX), Z6
-	VSHUFF64X2   $0x44, Z8, Z7, Z9
-	VSHUFF64X2   $0xee, Z8, Z7, Z10
-	VSHUFF64X2   $0x44, Z6, Z5, Z11
-	VSHUFF64X2   $0xee, Z6, Z5, Z12
-	VMOVUPS      256(BX), Z7
-	VMOVUPS      320(BX), Z5
-	VMOVUPS      384(BX), Z8
-	VMOVUPS      448(BX), Z6
 	VSHUFF64X2   $0x44, Z8, Z7, Z13
 	VSHUFF64X2   $0xee, Z8, Z7, Z14
 	VSHUFF64X2   $0x44, Z6, Z5, Z15
 	VSHUFF64X2   $0xee, Z6, Z5, Z16
-	VMOVUPS      (SI), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      256(SI), Z18
-	VMULPS       Z18, Z13, Z7
-	VMOVUPS      64(SI), Z19
-	VMULPS       Z19, Z10, Z6
-	VMOVUPS      320(SI), Z20
-	VMULPS       Z20, Z14, Z8
-	VMOVUPS      128(SI), Z21
-	VFMADD231PS  Z21, Z11, Z5
-	VMOVUPS      384(SI), Z22
-	VFMADD231PS  Z22, Z15, Z7
-	VMOVUPS      192(SI), Z23
-	VFMADD231PS  Z23, Z12, Z6
-	VMOVUPS      448(SI), Z24
-	VFMADD231PS  Z24, Z16, Z8
+	VMOVUPS      256(BX), Z7
+	VMOVUPS      320(BX), Z5
+	VMOVUPS      384(BX), Z8
+	VMOVUPS      448(BX), Z6
+	VSHUFF64X2   $0x44, Z8, Z7, Z17
+	VSHUFF64X2   $0xee, Z8, Z7, Z18
+	VSHUFF64X2   $0x44, Z6, Z5, Z19
+	VSHUFF64X2   $0xee, Z6, Z5, Z20
+	VMOVUPS      512(BX), Z7
+	VMOVUPS      576(BX), Z5
+	VMOVUPS      640(BX), Z8
+	VMOVUPS      704(BX), Z6
+	VSHUFF64X2   $0x44, Z8, Z7, Z21
+	VSHUFF64X2   $0xee, Z8, Z7, Z22
+	VSHUFF64X2   $0x44, Z6, Z5, Z23
+	VSHUFF64X2   $0xee, Z6, Z5, Z24
+	VMOVUPS      768(BX), Z7
+	VMOVUPS      832(BX), Z5
+	VMOVUPS      896(BX), Z8
+	VMOVUPS      960(BX), Z6
+	VSHUFF64X2   $0x44, Z8, Z7, Z25
+	VSHUFF64X2   $0xee, Z8, Z7, Z26
+	VSHUFF64X2   $0x44, Z6, Z5, Z27
+	VSHUFF64X2   $0xee, Z6, Z5, Z28
+	VMULPS       (SI), Z13, Z5
+	VMULPS       256(SI), Z17, Z7
+	VMULPS       512(SI), Z21, Z9
+	VMULPS       768(SI), Z25, Z11
+	VMULPS       64(SI), Z14, Z6
+	VMULPS       320(SI), Z18, Z8
+	VMULPS       576(SI), Z22, Z10
+	VMULPS       832(SI), Z26, Z12
+	VFMADD231PS  128(SI), Z15, Z5
+	VFMADD231PS  384(SI), Z19, Z7
+	VFMADD231PS  640(SI), Z23, Z9
+	VFMADD231PS  896(SI), Z27, Z11
+	VFMADD231PS  192(SI), Z16, Z6
+	VFMADD231PS  448(SI), Z20, Z8
+	VFMADD231PS  704(SI), Z24, Z10
+	VFMADD231PS  960(SI), Z28, Z12
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z5, Z6
 	VMULPS       Z4, Z5, Z5
@@ -11606,30 +12186,48 @@ turn485:
 	VMULPS       Z4, Z7, Z7
 	VADDPS       Z6, Z1, Z1
 	VFMADD231PS  64(DI), Z6, Z0
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z19, Z5, Z10
-	VFNMADD231PS Z21, Z5, Z11
-	VFNMADD231PS Z23, Z5, Z12
-	VFNMADD231PS Z18, Z7, Z13
-	VFNMADD231PS Z20, Z7, Z14
-	VFNMADD231PS Z22, Z7, Z15
-	VFNMADD231PS Z24, Z7, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      256(SI)(DX*1), Z18
-	VMULPS       Z18, Z13, Z7
-	VMOVUPS      64(SI)(DX*1), Z19
-	VMULPS       Z19, Z10, Z6
-	VMOVUPS      320(SI)(DX*1), Z20
-	VMULPS       Z20, Z14, Z8
-	VMOVUPS      128(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z11, Z5
-	VMOVUPS      384(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z15, Z7
-	VMOVUPS      192(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z12, Z6
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z16, Z8
+	VADDPS       Z10, Z9, Z9
+	VMULPS       Z9, Z9, Z6
+	VMULPS       Z4, Z9, Z9
+	VADDPS       Z6, Z1, Z1
+	VFMADD231PS  128(DI), Z6, Z0
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z11, Z11, Z6
+	VMULPS       Z4, Z11, Z11
+	VADDPS       Z6, Z1, Z1
+	VFMADD231PS  192(DI), Z6, Z0
+	VFNMADD231PS (SI), Z5, Z13
+	VFNMADD231PS 64(SI), Z5, Z14
+	VFNMADD231PS 128(SI), Z5, Z15
+	VFNMADD231PS 192(SI), Z5, Z16
+	VFNMADD231PS 256(SI), Z7, Z17
+	VFNMADD231PS 320(SI), Z7, Z18
+	VFNMADD231PS 384(SI), Z7, Z19
+	VFNMADD231PS 448(SI), Z7, Z20
+	VFNMADD231PS 512(SI), Z9, Z21
+	VFNMADD231PS 576(SI), Z9, Z22
+	VFNMADD231PS 640(SI), Z9, Z23
+	VFNMADD231PS 704(SI), Z9, Z24
+	VFNMADD231PS 768(SI), Z11, Z25
+	VFNMADD231PS 832(SI), Z11, Z26
+	VFNMADD231PS 896(SI), Z11, Z27
+	VFNMADD231PS 960(SI), Z11, Z28
+	VMULPS       (SI)(DX*1), Z13, Z5
+	VMULPS       256(SI)(DX*1), Z17, Z7
+	VMULPS       512(SI)(DX*1), Z21, Z9
+	VMULPS       768(SI)(DX*1), Z25, Z11
+	VMULPS       64(SI)(DX*1), Z14, Z6
+	VMULPS       320(SI)(DX*1), Z18, Z8
+	VMULPS       576(SI)(DX*1), Z22, Z10
+	VMULPS       832(SI)(DX*1), Z26, Z12
+	VFMADD231PS  128(SI)(DX*1), Z15, Z5
+	VFMADD231PS  384(SI)(DX*1), Z19, Z7
+	VFMADD231PS  640(SI)(DX*1), Z23, Z9
+	VFMADD231PS  896(SI)(DX*1), Z27, Z11
+	VFMADD231PS  192(SI)(DX*1), Z16, Z6
+	VFMADD231PS  448(SI)(DX*1), Z20, Z8
+	VFMADD231PS  704(SI)(DX*1), Z24, Z10
+	VFMADD231PS  960(SI)(DX*1), Z28, Z12
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z5, Z6
 	VMULPS       Z4, Z5, Z5
@@ -11640,34 +12238,60 @@ turn485:
 	VMULPS       Z4, Z7, Z7
 	VADDPS       Z6, Z3, Z3
 	VFMADD231PS  64(DI)(CX*1), Z6, Z2
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z19, Z5, Z10
-	VFNMADD231PS Z21, Z5, Z11
-	VFNMADD231PS Z23, Z5, Z12
-	VFNMADD231PS Z18, Z7, Z13
-	VFNMADD231PS Z20, Z7, Z14
-	VFNMADD231PS Z22, Z7, Z15
-	VFNMADD231PS Z24, Z7, Z16
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z10, 64(BX)
-	VMOVUPS      Z11, 128(BX)
-	VMOVUPS      Z12, 192(BX)
-	VMOVUPS      Z13, 256(BX)
-	VMOVUPS      Z14, 320(BX)
-	VMOVUPS      Z15, 384(BX)
-	VMOVUPS      Z16, 448(BX)
-	ADDQ         $0x00000200, BX
-	ADDQ         $0x00000200, SI
-	ADDQ         $0x00000080, DI
-	SUBQ         $0x00000004, R8
-	JGE          turn485
+	VADDPS       Z10, Z9, Z9
+	VMULPS       Z9, Z9, Z6
+	VMULPS       Z4, Z9, Z9
+	VADDPS       Z6, Z3, Z3
+	VFMADD231PS  128(DI)(CX*1), Z6, Z2
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z11, Z11, Z6
+	VMULPS       Z4, Z11, Z11
+	VADDPS       Z6, Z3, Z3
+	VFMADD231PS  192(DI)(CX*1), Z6, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z13
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z14
+	VFNMADD231PS 128(SI)(DX*1), Z5, Z15
+	VFNMADD231PS 192(SI)(DX*1), Z5, Z16
+	VFNMADD231PS 256(SI)(DX*1), Z7, Z17
+	VFNMADD231PS 320(SI)(DX*1), Z7, Z18
+	VFNMADD231PS 384(SI)(DX*1), Z7, Z19
+	VFNMADD231PS 448(SI)(DX*1), Z7, Z20
+	VFNMADD231PS 512(SI)(DX*1), Z9, Z21
+	VFNMADD231PS 576(SI)(DX*1), Z9, Z22
+	VFNMADD231PS 640(SI)(DX*1), Z9, Z23
+	VFNMADD231PS 704(SI)(DX*1), Z9, Z24
+	VFNMADD231PS 768(SI)(DX*1), Z11, Z25
+	VFNMADD231PS 832(SI)(DX*1), Z11, Z26
+	VFNMADD231PS 896(SI)(DX*1), Z11, Z27
+	VFNMADD231PS 960(SI)(DX*1), Z11, Z28
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      Z14, 64(BX)
+	VMOVUPS      Z15, 128(BX)
+	VMOVUPS      Z16, 192(BX)
+	VMOVUPS      Z17, 256(BX)
+	VMOVUPS      Z18, 320(BX)
+	VMOVUPS      Z19, 384(BX)
+	VMOVUPS      Z20, 448(BX)
+	VMOVUPS      Z21, 512(BX)
+	VMOVUPS      Z22, 576(BX)
+	VMOVUPS      Z23, 640(BX)
+	VMOVUPS      Z24, 704(BX)
+	VMOVUPS      Z25, 768(BX)
+	VMOVUPS      Z26, 832(BX)
+	VMOVUPS      Z27, 896(BX)
+	VMOVUPS      Z28, 960(BX)
+	ADDQ         $0x00000400, BX
+	ADDQ         $0x00000400, SI
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000008, R8
+	JGE          turn537
 
-done486:
-	ADDQ $0x00000004, R8
+done538:
+	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done488
+	JLT  done540
 
-turn487:
+turn539:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z9
@@ -11676,40 +12300,32 @@ turn487:
 	VSHUFF64X2   $0xee, Z9, Z8, Z8
 	VSHUFF64X2   $0x44, Z6, Z5, Z9
 	VSHUFF64X2   $0xee, Z6, Z5, Z10
-	VMOVUPS      (SI), Z11
-	VMULPS       Z11, Z7, Z5
-	VMOVUPS      64(SI), Z12
-	VMULPS       Z12, Z8, Z6
-	VMOVUPS      128(SI), Z13
-	VFMADD231PS  Z13, Z9, Z5
-	VMOVUPS      192(SI), Z14
-	VFMADD231PS  Z14, Z10, Z6
+	VMULPS       (SI), Z7, Z5
+	VMULPS       64(SI), Z8, Z6
+	VFMADD231PS  128(SI), Z9, Z5
+	VFMADD231PS  192(SI), Z10, Z6
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z5, Z6
 	VMULPS       Z4, Z5, Z5
 	VADDPS       Z6, Z1, Z1
 	VFMADD231PS  (DI), Z6, Z0
-	VFNMADD231PS Z11, Z5, Z7
-	VFNMADD231PS Z12, Z5, Z8
-	VFNMADD231PS Z13, Z5, Z9
-	VFNMADD231PS Z14, Z5, Z10
-	VMOVUPS      (SI)(DX*1), Z11
-	VMULPS       Z11, Z7, Z5
-	VMOVUPS      64(SI)(DX*1), Z12
-	VMULPS       Z12, Z8, Z6
-	VMOVUPS      128(SI)(DX*1), Z13
-	VFMADD231PS  Z13, Z9, Z5
-	VMOVUPS      192(SI)(DX*1), Z14
-	VFMADD231PS  Z14, Z10, Z6
+	VFNMADD231PS (SI), Z5, Z7
+	VFNMADD231PS 64(SI), Z5, Z8
+	VFNMADD231PS 128(SI), Z5, Z9
+	VFNMADD231PS 192(SI), Z5, Z10
+	VMULPS       (SI)(DX*1), Z7, Z5
+	VMULPS       64(SI)(DX*1), Z8, Z6
+	VFMADD231PS  128(SI)(DX*1), Z9, Z5
+	VFMADD231PS  192(SI)(DX*1), Z10, Z6
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z5, Z6
 	VMULPS       Z4, Z5, Z5
 	VADDPS       Z6, Z3, Z3
 	VFMADD231PS  (DI)(CX*1), Z6, Z2
-	VFNMADD231PS Z11, Z5, Z7
-	VFNMADD231PS Z12, Z5, Z8
-	VFNMADD231PS Z13, Z5, Z9
-	VFNMADD231PS Z14, Z5, Z10
+	VFNMADD231PS (SI)(DX*1), Z5, Z7
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z8
+	VFNMADD231PS 128(SI)(DX*1), Z5, Z9
+	VFNMADD231PS 192(SI)(DX*1), Z5, Z10
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, 64(BX)
 	VMOVUPS      Z9, 128(BX)
@@ -11718,9 +12334,9 @@ turn487:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn487
+	JGE          turn539
 
-done488:
+done540:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -11731,47 +12347,39 @@ done488:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done490
+	JLT           done542
 
-turn489:
+turn541:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
 	VMOVUPS      96(BX), Y10
-	VMOVUPS      (SI), Y11
-	VMULPS       Y11, Y7, Y5
-	VMOVUPS      32(SI), Y12
-	VMULPS       Y12, Y8, Y6
-	VMOVUPS      64(SI), Y13
-	VFMADD231PS  Y13, Y9, Y5
-	VMOVUPS      96(SI), Y14
-	VFMADD231PS  Y14, Y10, Y6
+	VMULPS       (SI), Y7, Y5
+	VMULPS       32(SI), Y8, Y6
+	VFMADD231PS  64(SI), Y9, Y5
+	VFMADD231PS  96(SI), Y10, Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y5, Y5, Y6
 	VMULPS       Y4, Y5, Y5
 	VADDPS       Y6, Y1, Y1
 	VFMADD231PS  (DI), Y6, Y0
-	VFNMADD231PS Y11, Y5, Y7
-	VFNMADD231PS Y12, Y5, Y8
-	VFNMADD231PS Y13, Y5, Y9
-	VFNMADD231PS Y14, Y5, Y10
-	VMOVUPS      (SI)(DX*1), Y11
-	VMULPS       Y11, Y7, Y5
-	VMOVUPS      32(SI)(DX*1), Y12
-	VMULPS       Y12, Y8, Y6
-	VMOVUPS      64(SI)(DX*1), Y13
-	VFMADD231PS  Y13, Y9, Y5
-	VMOVUPS      96(SI)(DX*1), Y14
-	VFMADD231PS  Y14, Y10, Y6
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y5, Y9
+	VFNMADD231PS 96(SI), Y5, Y10
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       32(SI)(DX*1), Y8, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y5
+	VFMADD231PS  96(SI)(DX*1), Y10, Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y5, Y5, Y6
 	VMULPS       Y4, Y5, Y5
 	VADDPS       Y6, Y3, Y3
 	VFMADD231PS  (DI)(CX*1), Y6, Y2
-	VFNMADD231PS Y11, Y5, Y7
-	VFNMADD231PS Y12, Y5, Y8
-	VFNMADD231PS Y13, Y5, Y9
-	VFNMADD231PS Y14, Y5, Y10
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y5, Y10
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, 64(BX)
@@ -11780,9 +12388,9 @@ turn489:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn489
+	JGE          turn541
 
-done490:
+done542:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -11805,34 +12413,42 @@ done490:
 	MOVQ         8(SP), R8
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000004, R8
-	JLT          done492
+	SUBQ         $0x00000008, R8
+	JLT          done544
 
-turn491:
-	VMOVUPS      (BX), Z9
-	VMOVUPS      64(BX), Z10
-	VMOVUPS      128(BX), Z11
-	VMOVUPS      192(BX), Z12
-	VMOVUPS      256(BX), Z13
-	VMOVUPS      320(BX), Z14
-	VMOVUPS      384(BX), Z15
-	VMOVUPS      448(BX), Z16
-	VMOVUPS      (SI), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      256(SI), Z18
-	VMULPS       Z18, Z13, Z7
-	VMOVUPS      64(SI), Z19
-	VMULPS       Z19, Z10, Z6
-	VMOVUPS      320(SI), Z20
-	VMULPS       Z20, Z14, Z8
-	VMOVUPS      128(SI), Z21
-	VFMADD231PS  Z21, Z11, Z5
-	VMOVUPS      384(SI), Z22
-	VFMADD231PS  Z22, Z15, Z7
-	VMOVUPS      192(SI), Z23
-	VFMADD231PS  Z23, Z12, Z6
-	VMOVUPS      448(SI), Z24
-	VFMADD231PS  Z24, Z16, Z8
+turn543:
+	VMOVUPS      (BX), Z13
+	VMOVUPS      64(BX), Z14
+	VMOVUPS      128(BX), Z15
+	VMOVUPS      192(BX), Z16
+	VMOVUPS      256(BX), Z17
+	VMOVUPS      320(BX), Z18
+	VMOVUPS      384(BX), Z19
+	VMOVUPS      448(BX), Z20
+	VMOVUPS      512(BX), Z21
+	VMOVUPS      576(BX), Z22
+	VMOVUPS      640(BX), Z23
+	VMOVUPS      704(BX), Z24
+	VMOVUPS      768(BX), Z25
+	VMOVUPS      832(BX), Z26
+	VMOVUPS      896(BX), Z27
+	VMOVUPS      960(BX), Z28
+	VMULPS       (SI), Z13, Z5
+	VMULPS       256(SI), Z17, Z7
+	VMULPS       512(SI), Z21, Z9
+	VMULPS       768(SI), Z25, Z11
+	VMULPS       64(SI), Z14, Z6
+	VMULPS       320(SI), Z18, Z8
+	VMULPS       576(SI), Z22, Z10
+	VMULPS       832(SI), Z26, Z12
+	VFMADD231PS  128(SI), Z15, Z5
+	VFMADD231PS  384(SI), Z19, Z7
+	VFMADD231PS  640(SI), Z23, Z9
+	VFMADD231PS  896(SI), Z27, Z11
+	VFMADD231PS  192(SI), Z16, Z6
+	VFMADD231PS  448(SI), Z20, Z8
+	VFMADD231PS  704(SI), Z24, Z10
+	VFMADD231PS  960(SI), Z28, Z12
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z5, Z6
 	VMULPS       Z4, Z5, Z5
@@ -11843,30 +12459,48 @@ turn491:
 	VMULPS       Z4, Z7, Z7
 	VADDPS       Z6, Z1, Z1
 	VFMADD231PS  64(DI), Z6, Z0
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z19, Z5, Z10
-	VFNMADD231PS Z21, Z5, Z11
-	VFNMADD231PS Z23, Z5, Z12
-	VFNMADD231PS Z18, Z7, Z13
-	VFNMADD231PS Z20, Z7, Z14
-	VFNMADD231PS Z22, Z7, Z15
-	VFNMADD231PS Z24, Z7, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      256(SI)(DX*1), Z18
-	VMULPS       Z18, Z13, Z7
-	VMOVUPS      64(SI)(DX*1), Z19
-	VMULPS       Z19, Z10, Z6
-	VMOVUPS      320(SI)(DX*1), Z20
-	VMULPS       Z20, Z14, Z8
-	VMOVUPS      128(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z11, Z5
-	VMOVUPS      384(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z15, Z7
-	VMOVUPS      192(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z12, Z6
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z16, Z8
+	VADDPS       Z10, Z9, Z9
+	VMULPS       Z9, Z9, Z6
+	VMULPS       Z4, Z9, Z9
+	VADDPS       Z6, Z1, Z1
+	VFMADD231PS  128(DI), Z6, Z0
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z11, Z11, Z6
+	VMULPS       Z4, Z11, Z11
+	VADDPS       Z6, Z1, Z1
+	VFMADD231PS  192(DI), Z6, Z0
+	VFNMADD231PS (SI), Z5, Z13
+	VFNMADD231PS 64(SI), Z5, Z14
+	VFNMADD231PS 128(SI), Z5, Z15
+	VFNMADD231PS 192(SI), Z5, Z16
+	VFNMADD231PS 256(SI), Z7, Z17
+	VFNMADD231PS 320(SI), Z7, Z18
+	VFNMADD231PS 384(SI), Z7, Z19
+	VFNMADD231PS 448(SI), Z7, Z20
+	VFNMADD231PS 512(SI), Z9, Z21
+	VFNMADD231PS 576(SI), Z9, Z22
+	VFNMADD231PS 640(SI), Z9, Z23
+	VFNMADD231PS 704(SI), Z9, Z24
+	VFNMADD231PS 768(SI), Z11, Z25
+	VFNMADD231PS 832(SI), Z11, Z26
+	VFNMADD231PS 896(SI), Z11, Z27
+	VFNMADD231PS 960(SI), Z11, Z28
+	VMULPS       (SI)(DX*1), Z13, Z5
+	VMULPS       256(SI)(DX*1), Z17, Z7
+	VMULPS       512(SI)(DX*1), Z21, Z9
+	VMULPS       768(SI)(DX*1), Z25, Z11
+	VMULPS       64(SI)(DX*1), Z14, Z6
+	VMULPS       320(SI)(DX*1), Z18, Z8
+	VMULPS       576(SI)(DX*1), Z22, Z10
+	VMULPS       832(SI)(DX*1), Z26, Z12
+	VFMADD231PS  128(SI)(DX*1), Z15, Z5
+	VFMADD231PS  384(SI)(DX*1), Z19, Z7
+	VFMADD231PS  640(SI)(DX*1), Z23, Z9
+	VFMADD231PS  896(SI)(DX*1), Z27, Z11
+	VFMADD231PS  192(SI)(DX*1), Z16, Z6
+	VFMADD231PS  448(SI)(DX*1), Z20, Z8
+	VFMADD231PS  704(SI)(DX*1), Z24, Z10
+	VFMADD231PS  960(SI)(DX*1), Z28, Z12
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z5, Z6
 	VMULPS       Z4, Z5, Z5
@@ -11877,80 +12511,106 @@ turn491:
 	VMULPS       Z4, Z7, Z7
 	VADDPS       Z6, Z3, Z3
 	VFMADD231PS  64(DI)(CX*1), Z6, Z2
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z19, Z5, Z10
-	VFNMADD231PS Z21, Z5, Z11
-	VFNMADD231PS Z23, Z5, Z12
-	VFNMADD231PS Z18, Z7, Z13
-	VFNMADD231PS Z20, Z7, Z14
-	VFNMADD231PS Z22, Z7, Z15
-	VFNMADD231PS Z24, Z7, Z16
-	VSHUFF64X2   $0x44, Z10, Z9, Z5
-	VSHUFF64X2   $0x44, Z12, Z11, Z6
-	VSHUFF64X2   $0xee, Z10, Z9, Z7
-	VSHUFF64X2   $0xee, Z12, Z11, Z8
-	VMOVUPS      Z5, (BX)
-	VMOVUPS      Z6, 64(BX)
-	VMOVUPS      Z7, 128(BX)
-	VMOVUPS      Z8, 192(BX)
+	VADDPS       Z10, Z9, Z9
+	VMULPS       Z9, Z9, Z6
+	VMULPS       Z4, Z9, Z9
+	VADDPS       Z6, Z3, Z3
+	VFMADD231PS  128(DI)(CX*1), Z6, Z2
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z11, Z11, Z6
+	VMULPS       Z4, Z11, Z11
+	VADDPS       Z6, Z3, Z3
+	VFMADD231PS  192(DI)(CX*1), Z6, Z2
+	VFNMADD231PS (SI)(DX*1), Z5, Z13
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z14
+	VFNMADD231PS 128(SI)(DX*1), Z5, Z15
+	VFNMADD231PS 192(SI)(DX*1), Z5, Z16
+	VFNMADD231PS 256(SI)(DX*1), Z7, Z17
+	VFNMADD231PS 320(SI)(DX*1), Z7, Z18
+	VFNMADD231PS 384(SI)(DX*1), Z7, Z19
+	VFNMADD231PS 448(SI)(DX*1), Z7, Z20
+	VFNMADD231PS 512(SI)(DX*1), Z9, Z21
+	VFNMADD231PS 576(SI)(DX*1), Z9, Z22
+	VFNMADD231PS 640(SI)(DX*1), Z9, Z23
+	VFNMADD231PS 704(SI)(DX*1), Z9, Z24
+	VFNMADD231PS 768(SI)(DX*1), Z11, Z25
+	VFNMADD231PS 832(SI)(DX*1), Z11, Z26
+	VFNMADD231PS 896(SI)(DX*1), Z11, Z27
+	VFNMADD231PS 960(SI)(DX*1), Z11, Z28
 	VSHUFF64X2   $0x44, Z14, Z13, Z5
 	VSHUFF64X2   $0x44, Z16, Z15, Z6
 	VSHUFF64X2   $0xee, Z14, Z13, Z7
 	VSHUFF64X2   $0xee, Z16, Z15, Z8
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      Z6, 64(BX)
+	VMOVUPS      Z7, 128(BX)
+	VMOVUPS      Z8, 192(BX)
+	VSHUFF64X2   $0x44, Z18, Z17, Z5
+	VSHUFF64X2   $0x44, Z20, Z19, Z6
+	VSHUFF64X2   $0xee, Z18, Z17, Z7
+	VSHUFF64X2   $0xee, Z20, Z19, Z8
 	VMOVUPS      Z5, 256(BX)
 	VMOVUPS      Z6, 320(BX)
 	VMOVUPS      Z7, 384(BX)
 	VMOVUPS      Z8, 448(BX)
-	ADDQ         $0x00000200, BX
-	ADDQ         $0x00000200, SI
-	ADDQ         $0x00000080, DI
-	SUBQ         $0x00000004, R8
-	JGE          turn491
+	VSHUFF64X2   $0x44, Z22, Z21, Z5
+	VSHUFF64X2   $0x44, Z24, Z23, Z6
+	VSHUFF64X2   $0xee, Z22, Z21, Z7
+	VSHUFF64X2   $0xee, Z24, Z23, Z8
+	VMOVUPS      Z5, 512(BX)
+	VMOVUPS      Z6, 576(BX)
+	VMOVUPS      Z7, 640(BX)
+	VMOVUPS      Z8, 704(BX)
+	VSHUFF64X2   $0x44, Z26, Z25, Z5
+	VSHUFF64X2   $0x44, Z28, Z27, Z6
+	VSHUFF64X2   $0xee, Z26, Z25, Z7
+	VSHUFF64X2   $0xee, Z28, Z27, Z8
+	VMOVUPS      Z5, 768(BX)
+	VMOVUPS      Z6, 832(BX)
+	VMOVUPS      Z7, 896(BX)
+	VMOVUPS      Z8, 960(BX)
+	ADDQ         $0x00000400, BX
+	ADDQ         $0x00000400, SI
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000008, R8
+	JGE          turn543
 
-done492:
-	ADDQ $0x00000004, R8
+done544:
+	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done494
+	JLT  done546
 
-turn493:
+turn545:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
 	VMOVUPS      192(BX), Z10
-	VMOVUPS      (SI), Z11
-	VMULPS       Z11, Z7, Z5
-	VMOVUPS      64(SI), Z12
-	VMULPS       Z12, Z8, Z6
-	VMOVUPS      128(SI), Z13
-	VFMADD231PS  Z13, Z9, Z5
-	VMOVUPS      192(SI), Z14
-	VFMADD231PS  Z14, Z10, Z6
+	VMULPS       (SI), Z7, Z5
+	VMULPS       64(SI), Z8, Z6
+	VFMADD231PS  128(SI), Z9, Z5
+	VFMADD231PS  192(SI), Z10, Z6
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z5, Z6
 	VMULPS       Z4, Z5, Z5
 	VADDPS       Z6, Z1, Z1
 	VFMADD231PS  (DI), Z6, Z0
-	VFNMADD231PS Z11, Z5, Z7
-	VFNMADD231PS Z12, Z5, Z8
-	VFNMADD231PS Z13, Z5, Z9
-	VFNMADD231PS Z14, Z5, Z10
-	VMOVUPS      (SI)(DX*1), Z11
-	VMULPS       Z11, Z7, Z5
-	VMOVUPS      64(SI)(DX*1), Z12
-	VMULPS       Z12, Z8, Z6
-	VMOVUPS      128(SI)(DX*1), Z13
-	VFMADD231PS  Z13, Z9, Z5
-	VMOVUPS      192(SI)(DX*1), Z14
-	VFMADD231PS  Z14, Z10, Z6
+	VFNMADD231PS (SI), Z5, Z7
+	VFNMADD231PS 64(SI), Z5, Z8
+	VFNMADD231PS 128(SI), Z5, Z9
+	VFNMADD231PS 192(SI), Z5, Z10
+	VMULPS       (SI)(DX*1), Z7, Z5
+	VMULPS       64(SI)(DX*1), Z8, Z6
+	VFMADD231PS  128(SI)(DX*1), Z9, Z5
+	VFMADD231PS  192(SI)(DX*1), Z10, Z6
 	VADDPS       Z6, Z5, Z5
 	VMULPS       Z5, Z5, Z6
 	VMULPS       Z4, Z5, Z5
 	VADDPS       Z6, Z3, Z3
 	VFMADD231PS  (DI)(CX*1), Z6, Z2
-	VFNMADD231PS Z11, Z5, Z7
-	VFNMADD231PS Z12, Z5, Z8
-	VFNMADD231PS Z13, Z5, Z9
-	VFNMADD231PS Z14, Z5, Z10
+	VFNMADD231PS (SI)(DX*1), Z5, Z7
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z8
+	VFNMADD231PS 128(SI)(DX*1), Z5, Z9
+	VFNMADD231PS 192(SI)(DX*1), Z5, Z10
 	VSHUFF64X2   $0x44, Z8, Z7, Z5
 	VSHUFF64X2   $0x44, Z10, Z9, Z6
 	VSHUFF64X2   $0xee, Z8, Z7, Z7
@@ -11963,9 +12623,9 @@ turn493:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn493
+	JGE          turn545
 
-done494:
+done546:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -11976,47 +12636,39 @@ done494:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done496
+	JLT           done548
 
-turn495:
+turn547:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
 	VMOVUPS      96(BX), Y10
-	VMOVUPS      (SI), Y11
-	VMULPS       Y11, Y7, Y5
-	VMOVUPS      32(SI), Y12
-	VMULPS       Y12, Y8, Y6
-	VMOVUPS      64(SI), Y13
-	VFMADD231PS  Y13, Y9, Y5
-	VMOVUPS      96(SI), Y14
-	VFMADD231PS  Y14, Y10, Y6
+	VMULPS       (SI), Y7, Y5
+	VMULPS       32(SI), Y8, Y6
+	VFMADD231PS  64(SI), Y9, Y5
+	VFMADD231PS  96(SI), Y10, Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y5, Y5, Y6
 	VMULPS       Y4, Y5, Y5
 	VADDPS       Y6, Y1, Y1
 	VFMADD231PS  (DI), Y6, Y0
-	VFNMADD231PS Y11, Y5, Y7
-	VFNMADD231PS Y12, Y5, Y8
-	VFNMADD231PS Y13, Y5, Y9
-	VFNMADD231PS Y14, Y5, Y10
-	VMOVUPS      (SI)(DX*1), Y11
-	VMULPS       Y11, Y7, Y5
-	VMOVUPS      32(SI)(DX*1), Y12
-	VMULPS       Y12, Y8, Y6
-	VMOVUPS      64(SI)(DX*1), Y13
-	VFMADD231PS  Y13, Y9, Y5
-	VMOVUPS      96(SI)(DX*1), Y14
-	VFMADD231PS  Y14, Y10, Y6
+	VFNMADD231PS (SI), Y5, Y7
+	VFNMADD231PS 32(SI), Y5, Y8
+	VFNMADD231PS 64(SI), Y5, Y9
+	VFNMADD231PS 96(SI), Y5, Y10
+	VMULPS       (SI)(DX*1), Y7, Y5
+	VMULPS       32(SI)(DX*1), Y8, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y5
+	VFMADD231PS  96(SI)(DX*1), Y10, Y6
 	VADDPS       Y6, Y5, Y5
 	VMULPS       Y5, Y5, Y6
 	VMULPS       Y4, Y5, Y5
 	VADDPS       Y6, Y3, Y3
 	VFMADD231PS  (DI)(CX*1), Y6, Y2
-	VFNMADD231PS Y11, Y5, Y7
-	VFNMADD231PS Y12, Y5, Y8
-	VFNMADD231PS Y13, Y5, Y9
-	VFNMADD231PS Y14, Y5, Y10
+	VFNMADD231PS (SI)(DX*1), Y5, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PS 96(SI)(DX*1), Y5, Y10
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, 64(BX)
@@ -12025,9 +12677,9 @@ turn495:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn495
+	JGE          turn547
 
-done496:
+done548:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -12044,18 +12696,18 @@ done496:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat484
-	JMP     chosen434
+	JNZ     repeat536
+	JMP     chosen486
 
-other481:
+other533:
 	CMPQ dim+224(FP), $0x00000005
-	JNE  other497
+	JNE  other549
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done499
+	JLT  done551
 
-turn498:
+turn550:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -12119,12 +12771,12 @@ turn498:
 	VMOVUPS    Z2, 256(DI)(DX*1)
 	ADDQ       $0x00000140, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn498
+	JGE        turn550
 
-done499:
+done551:
 	ADDQ $0x00000002, SI
 
-repeat500:
+repeat552:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -12138,9 +12790,9 @@ repeat500:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000006, R8
-	JLT          done502
+	JLT          done554
 
-turn501:
+turn553:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z7
 	VMOVUPS      128(BX), Z5
@@ -12280,14 +12932,14 @@ turn501:
 	ADDQ         $0x000003c0, SI
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000006, R8
-	JGE          turn501
+	JGE          turn553
 
-done502:
+done554:
 	ADDQ $0x00000006, R8
 	SUBQ $0x00000002, R8
-	JLT  done504
+	JLT  done556
 
-turn503:
+turn555:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z5
@@ -12337,9 +12989,9 @@ turn503:
 	ADDQ         $0x00000140, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn503
+	JGE          turn555
 
-done504:
+done556:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -12350,9 +13002,9 @@ done504:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done506
+	JLT           done558
 
-turn505:
+turn557:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -12397,9 +13049,9 @@ turn505:
 	ADDQ         $0x000000a0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn505
+	JGE          turn557
 
-done506:
+done558:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -12423,9 +13075,9 @@ done506:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000006, R8
-	JLT          done508
+	JLT          done560
 
-turn507:
+turn559:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z12
 	VMOVUPS      128(BX), Z13
@@ -12565,14 +13217,14 @@ turn507:
 	ADDQ         $0x000003c0, SI
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000006, R8
-	JGE          turn507
+	JGE          turn559
 
-done508:
+done560:
 	ADDQ $0x00000006, R8
 	SUBQ $0x00000002, R8
-	JLT  done510
+	JLT  done562
 
-turn509:
+turn561:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
@@ -12622,9 +13274,9 @@ turn509:
 	ADDQ         $0x00000140, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn509
+	JGE          turn561
 
-done510:
+done562:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -12635,9 +13287,9 @@ done510:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done512
+	JLT           done564
 
-turn511:
+turn563:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -12682,9 +13334,9 @@ turn511:
 	ADDQ         $0x000000a0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn511
+	JGE          turn563
 
-done512:
+done564:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -12701,18 +13353,18 @@ done512:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat500
-	JMP     chosen434
+	JNZ     repeat552
+	JMP     chosen486
 
-other497:
+other549:
 	CMPQ dim+224(FP), $0x00000006
-	JNE  other513
+	JNE  other565
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done515
+	JLT  done567
 
-turn514:
+turn566:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -12788,12 +13440,12 @@ turn514:
 	VMOVUPS    Z2, 320(DI)(DX*1)
 	ADDQ       $0x00000180, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn514
+	JGE        turn566
 
-done515:
+done567:
 	ADDQ $0x00000002, SI
 
-repeat516:
+repeat568:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -12807,9 +13459,9 @@ repeat516:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000006, R8
-	JLT          done518
+	JLT          done570
 
-turn517:
+turn569:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z7
 	VMOVUPS      128(BX), Z5
@@ -12970,14 +13622,14 @@ turn517:
 	ADDQ         $0x00000480, SI
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000006, R8
-	JGE          turn517
+	JGE          turn569
 
-done518:
+done570:
 	ADDQ $0x00000006, R8
 	SUBQ $0x00000002, R8
-	JLT  done520
+	JLT  done572
 
-turn519:
+turn571:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z5
@@ -13034,9 +13686,9 @@ turn519:
 	ADDQ         $0x00000180, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn519
+	JGE          turn571
 
-done520:
+done572:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -13047,9 +13699,9 @@ done520:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done522
+	JLT           done574
 
-turn521:
+turn573:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -13100,9 +13752,9 @@ turn521:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn521
+	JGE          turn573
 
-done522:
+done574:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -13126,9 +13778,9 @@ done522:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000006, R8
-	JLT          done524
+	JLT          done576
 
-turn523:
+turn575:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z12
 	VMOVUPS      128(BX), Z13
@@ -13289,14 +13941,14 @@ turn523:
 	ADDQ         $0x00000480, SI
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000006, R8
-	JGE          turn523
+	JGE          turn575
 
-done524:
+done576:
 	ADDQ $0x00000006, R8
 	SUBQ $0x00000002, R8
-	JLT  done526
+	JLT  done578
 
-turn525:
+turn577:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
@@ -13353,9 +14005,9 @@ turn525:
 	ADDQ         $0x00000180, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn525
+	JGE          turn577
 
-done526:
+done578:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -13366,9 +14018,9 @@ done526:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done528
+	JLT           done580
 
-turn527:
+turn579:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -13419,9 +14071,9 @@ turn527:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn527
+	JGE          turn579
 
-done528:
+done580:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -13438,18 +14090,18 @@ done528:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat516
-	JMP     chosen434
+	JNZ     repeat568
+	JMP     chosen486
 
-other513:
+other565:
 	CMPQ dim+224(FP), $0x00000007
-	JNE  other529
+	JNE  other581
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done531
+	JLT  done583
 
-turn530:
+turn582:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -13537,12 +14189,12 @@ turn530:
 	VMOVUPS    Z3, 384(DI)(DX*1)
 	ADDQ       $0x000001c0, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn530
+	JGE        turn582
 
-done531:
+done583:
 	ADDQ $0x00000002, SI
 
-repeat532:
+repeat584:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -13556,9 +14208,9 @@ repeat532:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000004, R8
-	JLT          done534
+	JLT          done586
 
-turn533:
+turn585:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z12
 	VMOVUPS      128(BX), Z7
@@ -13681,14 +14333,14 @@ turn533:
 	ADDQ         $0x00000380, SI
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000004, R8
-	JGE          turn533
+	JGE          turn585
 
-done534:
+done586:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  done536
+	JLT  done588
 
-turn535:
+turn587:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z12
@@ -13752,9 +14404,9 @@ turn535:
 	ADDQ         $0x000001c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn535
+	JGE          turn587
 
-done536:
+done588:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -13765,9 +14417,9 @@ done536:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done538
+	JLT           done590
 
-turn537:
+turn589:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -13824,9 +14476,9 @@ turn537:
 	ADDQ         $0x000000e0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn537
+	JGE          turn589
 
-done538:
+done590:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -13850,9 +14502,9 @@ done538:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000004, R8
-	JLT          done540
+	JLT          done592
 
-turn539:
+turn591:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
@@ -13975,14 +14627,14 @@ turn539:
 	ADDQ         $0x00000380, SI
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000004, R8
-	JGE          turn539
+	JGE          turn591
 
-done540:
+done592:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  done542
+	JLT  done594
 
-turn541:
+turn593:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
@@ -14046,9 +14698,9 @@ turn541:
 	ADDQ         $0x000001c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn541
+	JGE          turn593
 
-done542:
+done594:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -14059,9 +14711,9 @@ done542:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done544
+	JLT           done596
 
-turn543:
+turn595:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -14118,9 +14770,9 @@ turn543:
 	ADDQ         $0x000000e0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn543
+	JGE          turn595
 
-done544:
+done596:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -14137,18 +14789,18 @@ done544:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat532
-	JMP     chosen434
+	JNZ     repeat584
+	JMP     chosen486
 
-other529:
+other581:
 	CMPQ dim+224(FP), $0x00000008
-	JNE  other545
+	JNE  other597
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done547
+	JLT  done599
 
-turn546:
+turn598:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -14248,12 +14900,12 @@ turn546:
 	VMOVUPS    Z3, 448(DI)(DX*1)
 	ADDQ       $0x00000200, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn546
+	JGE        turn598
 
-done547:
+done599:
 	ADDQ $0x00000002, SI
 
-repeat548:
+repeat600:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -14267,9 +14919,9 @@ repeat548:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000004, R8
-	JLT          done550
+	JLT          done602
 
-turn549:
+turn601:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z12
 	VMOVUPS      128(BX), Z7
@@ -14406,14 +15058,14 @@ turn549:
 	ADDQ         $0x00000400, SI
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000004, R8
-	JGE          turn549
+	JGE          turn601
 
-done550:
+done602:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  done552
+	JLT  done604
 
-turn551:
+turn603:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z12
@@ -14484,9 +15136,9 @@ turn551:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn551
+	JGE          turn603
 
-done552:
+done604:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -14497,9 +15149,9 @@ done552:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done554
+	JLT           done606
 
-turn553:
+turn605:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -14562,9 +15214,9 @@ turn553:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn553
+	JGE          turn605
 
-done554:
+done606:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -14588,9 +15240,9 @@ done554:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000004, R8
-	JLT          done556
+	JLT          done608
 
-turn555:
+turn607:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
@@ -14727,14 +15379,14 @@ turn555:
 	ADDQ         $0x00000400, SI
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000004, R8
-	JGE          turn555
+	JGE          turn607
 
-done556:
+done608:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  done558
+	JLT  done610
 
-turn557:
+turn609:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
@@ -14805,9 +15457,9 @@ turn557:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn557
+	JGE          turn609
 
-done558:
+done610:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -14818,9 +15470,9 @@ done558:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done560
+	JLT           done612
 
-turn559:
+turn611:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -14883,9 +15535,9 @@ turn559:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn559
+	JGE          turn611
 
-done560:
+done612:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -14902,21 +15554,21 @@ done560:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat548
-	JMP     chosen434
+	JNZ     repeat600
+	JMP     chosen486
 
-other545:
-tile561:
+other597:
+tile613:
 	CMPQ 40(SP), $0x00000002
-	JLT  single563
-	JEQ  pair562
+	JLT  single615
+	JEQ  pair614
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair562
+	JEQ  pair614
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until565:
+until617:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -14933,9 +15585,9 @@ until565:
 	VXORPS Z11, Z11, Z11
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done568
+	JLT    done620
 
-turn567:
+turn619:
 	VMOVUPS     (R8), Z12
 	VMOVUPS     (R8)(AX*1), Z13
 	VMOVUPS     (R8)(AX*2), Z14
@@ -14959,9 +15611,9 @@ turn567:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn567
+	JGE         turn619
 
-done568:
+done620:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPS        Y12, Y0, Y0
@@ -14988,7 +15640,7 @@ done568:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPS        Y12, Y11, Y11
 	TESTQ         R10, R10
-	JEQ           even566
+	JEQ           even618
 	VMOVUPS       (R8), Y12
 	VMOVUPS       (R8)(AX*1), Y13
 	VMOVUPS       (R8)(AX*2), Y14
@@ -15012,7 +15664,7 @@ done568:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even566:
+even618:
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -15223,9 +15875,9 @@ even566:
 	VINSERTF64X4 $0x01, Y11, Z11, Z11
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done571
+	JLT          done623
 
-turn570:
+turn622:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(AX*1), Z13
 	VMOVUPS      (SI)(AX*2), Z14
@@ -15252,12 +15904,12 @@ turn570:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn570
+	JGE          turn622
 
-done571:
+done623:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even569
+	JEQ          even621
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -15284,10 +15936,10 @@ done571:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even569:
+even621:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until565
+	JLT  until617
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -15298,15 +15950,15 @@ even569:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile561
-	JMP  done564
+	JGT  tile613
+	JMP  done616
 
-pair562:
+pair614:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until572:
+until624:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -15319,9 +15971,9 @@ until572:
 	VXORPS Z7, Z7, Z7
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done575
+	JLT    done627
 
-turn574:
+turn626:
 	VMOVUPS     (R8), Z8
 	VMOVUPS     (R8)(AX*1), Z9
 	VMOVUPS     (R9), Z10
@@ -15340,9 +15992,9 @@ turn574:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn574
+	JGE         turn626
 
-done575:
+done627:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPS        Y8, Y0, Y0
@@ -15361,7 +16013,7 @@ done575:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPS        Y8, Y7, Y7
 	TESTQ         R10, R10
-	JEQ           even573
+	JEQ           even625
 	VMOVUPS       (R8), Y8
 	VMOVUPS       (R8)(AX*1), Y9
 	VMOVUPS       (R9), Y10
@@ -15380,7 +16032,7 @@ done575:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even573:
+even625:
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -15532,9 +16184,9 @@ even573:
 	VINSERTF64X4 $0x01, Y7, Z7, Z7
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done578
+	JLT          done630
 
-turn577:
+turn629:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(AX*1), Z9
 	VMOVUPS      (DI), Z10
@@ -15555,12 +16207,12 @@ turn577:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn577
+	JGE          turn629
 
-done578:
+done630:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even576
+	JEQ          even628
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -15581,10 +16233,10 @@ done578:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even576:
+even628:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until572
+	JLT  until624
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -15593,15 +16245,15 @@ even576:
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile561
-	JMP  done564
+	JGT  tile613
+	JMP  done616
 
-single563:
+single615:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until579:
+until631:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -15610,9 +16262,9 @@ until579:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done582
+	JLT    done634
 
-turn581:
+turn633:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R9), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -15626,9 +16278,9 @@ turn581:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn581
+	JGE         turn633
 
-done582:
+done634:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
@@ -15639,7 +16291,7 @@ done582:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPS        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even580
+	JEQ           even632
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R9), Y5
 	VFMADD231PS   Y5, Y4, Y0
@@ -15653,7 +16305,7 @@ done582:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even580:
+even632:
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -15746,9 +16398,9 @@ even580:
 	VINSERTF64X4 $0x01, Y3, Z3, Z3
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done585
+	JLT          done637
 
-turn584:
+turn636:
 	VMOVUPS      (SI), Z4
 	VMOVUPS      (DI), Z5
 	VFNMADD231PS Z5, Z0, Z4
@@ -15763,12 +16415,12 @@ turn584:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn584
+	JGE          turn636
 
-done585:
+done637:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even583
+	JEQ          even635
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -15783,19 +16435,19 @@ done585:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even583:
+even635:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until579
+	JLT  until631
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000004, 8(SP)
 	ADDQ $0x00000004, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done564:
-chosen434:
-chosen407:
+done616:
+chosen486:
+chosen459:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -15828,19 +16480,19 @@ TEXT ·weightedStepsWide32(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other587
+	JNE      other639
 
-tile588:
+tile640:
 	CMPQ 40(SP), $0x00000002
-	JLT  single590
-	JEQ  pair589
+	JLT  single642
+	JEQ  pair641
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair589
+	JEQ  pair641
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until592:
+until644:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
@@ -15848,9 +16500,9 @@ until592:
 	VXORPS Z2, Z2, Z2
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done595
+	JLT    done647
 
-turn594:
+turn646:
 	VMOVUPS     (DI), Z3
 	VMOVUPS     (DI)(AX*1), Z4
 	VMOVUPS     (DI)(AX*2), Z5
@@ -15861,9 +16513,9 @@ turn594:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn594
+	JGE         turn646
 
-done595:
+done647:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPS        Y3, Y0, Y0
@@ -15872,7 +16524,7 @@ done595:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPS        Y3, Y2, Y2
 	TESTQ         R9, R9
-	JEQ           even593
+	JEQ           even645
 	VMOVUPS       (DI), Y3
 	VMOVUPS       (DI)(AX*1), Y4
 	VMOVUPS       (DI)(AX*2), Y5
@@ -15883,7 +16535,7 @@ done595:
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even593:
+even645:
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y3
 	VADDPS       Y0, Y0, Y4
@@ -15980,9 +16632,9 @@ even593:
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done598
+	JLT          done650
 
-turn597:
+turn649:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      (BX)(AX*1), Z4
 	VMOVUPS      (BX)(AX*2), Z5
@@ -15996,12 +16648,12 @@ turn597:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn597
+	JGE          turn649
 
-done598:
+done650:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even596
+	JEQ          even648
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -16015,10 +16667,10 @@ done598:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even596:
+even648:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until592
+	JLT  until644
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -16029,24 +16681,24 @@ even596:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile588
-	JMP  done591
+	JGT  tile640
+	JMP  done643
 
-pair589:
+pair641:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until599:
+until651:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done602
+	JLT    done654
 
-turn601:
+turn653:
 	VMOVUPS     (DI), Z2
 	VMOVUPS     (DI)(AX*1), Z3
 	VMOVUPS     (R8), Z4
@@ -16055,16 +16707,16 @@ turn601:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn601
+	JGE         turn653
 
-done602:
+done654:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPS        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPS        Y2, Y1, Y1
 	TESTQ         R9, R9
-	JEQ           even600
+	JEQ           even652
 	VMOVUPS       (DI), Y2
 	VMOVUPS       (DI)(AX*1), Y3
 	VMOVUPS       (R8), Y4
@@ -16073,7 +16725,7 @@ done602:
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even600:
+even652:
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y2
 	VADDPS       Y0, Y0, Y3
@@ -16139,9 +16791,9 @@ even600:
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done605
+	JLT          done657
 
-turn604:
+turn656:
 	VMOVUPS      (BX), Z2
 	VMOVUPS      (BX)(AX*1), Z3
 	VMOVUPS      (SI), Z4
@@ -16152,12 +16804,12 @@ turn604:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn604
+	JGE          turn656
 
-done605:
+done657:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even603
+	JEQ          even655
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -16168,10 +16820,10 @@ done605:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even603:
+even655:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until599
+	JLT  until651
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -16180,44 +16832,44 @@ even603:
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile588
-	JMP  done591
+	JGT  tile640
+	JMP  done643
 
-single590:
+single642:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until606:
+until658:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done609
+	JLT    done661
 
-turn608:
+turn660:
 	VMOVUPS     (DI), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn608
+	JGE         turn660
 
-done609:
+done661:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	TESTQ         R9, R9
-	JEQ           even607
+	JEQ           even659
 	VMOVUPS       (DI), Y1
 	VMOVUPS       (R8), Y2
 	VFMADD231PS   Y2, Y1, Y0
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even607:
+even659:
 	MOVQ         32(SP), DI
 	VMULPS       Y0, Y0, Y1
 	VADDPS       Y0, Y0, Y2
@@ -16252,9 +16904,9 @@ even607:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done612
+	JLT          done664
 
-turn611:
+turn663:
 	VMOVUPS      (BX), Z1
 	VMOVUPS      (SI), Z2
 	VFNMADD231PS Z2, Z0, Z1
@@ -16262,12 +16914,12 @@ turn611:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn611
+	JGE          turn663
 
-done612:
+done664:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even610
+	JEQ          even662
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PS Y2, Y0, Y1
@@ -16275,24 +16927,24 @@ done612:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even610:
+even662:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until606
+	JLT  until658
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000004, 8(SP)
 	ADDQ $0x00000004, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done591:
-	JMP chosen586
+done643:
+	JMP chosen638
 
-other587:
+other639:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other614
+	JNE  other666
 
-repeat615:
+repeat667:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -16311,9 +16963,9 @@ repeat615:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000008, R10
-	JLT          done617
+	JLT          done669
 
-turn616:
+turn668:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      (R9), Z11
 	VMOVUPS      64(BX), Z12
@@ -16322,126 +16974,118 @@ turn616:
 	VMOVUPS      128(R9), Z15
 	VMOVUPS      192(BX), Z16
 	VMOVUPS      192(R9), Z17
-	VMOVUPS      (SI), Z18
-	VMULPS       Z18, Z10, Z6
-	VMOVUPS      64(SI), Z19
-	VMULPS       Z19, Z12, Z7
-	VMOVUPS      128(SI), Z20
-	VMULPS       Z20, Z14, Z8
-	VMOVUPS      192(SI), Z21
-	VMULPS       Z21, Z16, Z9
-	VMULPS       Z6, Z6, Z22
-	VADDPS       Z6, Z6, Z23
+	VMULPS       (SI), Z10, Z6
+	VMULPS       64(SI), Z12, Z7
+	VMULPS       128(SI), Z14, Z8
+	VMULPS       192(SI), Z16, Z9
+	VMULPS       Z6, Z6, Z18
+	VADDPS       Z6, Z6, Z19
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z23
-	VMULPS       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       (R8), Z24, Z24
-	VFMADD231PS  Z11, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z11
-	VADDPS       Z22, Z0, Z0
-	VMULPS       Z7, Z7, Z22
-	VADDPS       Z7, Z7, Z23
+	VFMSUB231PS  (DI), Z6, Z19
+	VMULPS       Z6, Z19, Z19
+	VMOVUPS      (R8)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z1
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       (R8), Z20, Z20
+	VFMADD231PS  Z11, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z11
+	VADDPS       Z18, Z0, Z0
+	VMULPS       Z7, Z7, Z18
+	VADDPS       Z7, Z7, Z19
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI), Z7, Z23
-	VMULPS       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       64(R8), Z24, Z24
-	VFMADD231PS  Z13, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z13
-	VADDPS       Z22, Z0, Z0
-	VMULPS       Z8, Z8, Z22
-	VADDPS       Z8, Z8, Z23
+	VFMSUB231PS  64(DI), Z7, Z19
+	VMULPS       Z7, Z19, Z19
+	VMOVUPS      64(R8)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z1
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       64(R8), Z20, Z20
+	VFMADD231PS  Z13, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z13
+	VADDPS       Z18, Z0, Z0
+	VMULPS       Z8, Z8, Z18
+	VADDPS       Z8, Z8, Z19
 	VMULPS       Z4, Z8, Z8
-	VFMSUB231PS  128(DI), Z8, Z23
-	VMULPS       Z8, Z23, Z23
-	VMOVUPS      128(R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       128(R8), Z24, Z24
-	VFMADD231PS  Z15, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z15
-	VADDPS       Z22, Z0, Z0
-	VMULPS       Z9, Z9, Z22
-	VADDPS       Z9, Z9, Z23
+	VFMSUB231PS  128(DI), Z8, Z19
+	VMULPS       Z8, Z19, Z19
+	VMOVUPS      128(R8)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z1
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       128(R8), Z20, Z20
+	VFMADD231PS  Z15, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z15
+	VADDPS       Z18, Z0, Z0
+	VMULPS       Z9, Z9, Z18
+	VADDPS       Z9, Z9, Z19
 	VMULPS       Z4, Z9, Z9
-	VFMSUB231PS  192(DI), Z9, Z23
-	VMULPS       Z9, Z23, Z23
-	VMOVUPS      192(R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       192(R8), Z24, Z24
-	VFMADD231PS  Z17, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z17
-	VADDPS       Z22, Z0, Z0
-	VFNMADD231PS Z18, Z6, Z10
-	VFNMADD231PS Z19, Z7, Z12
-	VFNMADD231PS Z20, Z8, Z14
-	VFNMADD231PS Z21, Z9, Z16
-	VMOVUPS      (SI)(DX*1), Z18
-	VMULPS       Z18, Z10, Z6
-	VMOVUPS      64(SI)(DX*1), Z19
-	VMULPS       Z19, Z12, Z7
-	VMOVUPS      128(SI)(DX*1), Z20
-	VMULPS       Z20, Z14, Z8
-	VMOVUPS      192(SI)(DX*1), Z21
-	VMULPS       Z21, Z16, Z9
-	VMULPS       Z6, Z6, Z22
-	VADDPS       Z6, Z6, Z23
+	VFMSUB231PS  192(DI), Z9, Z19
+	VMULPS       Z9, Z19, Z19
+	VMOVUPS      192(R8)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z1
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       192(R8), Z20, Z20
+	VFMADD231PS  Z17, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z17
+	VADDPS       Z18, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z10
+	VFNMADD231PS 64(SI), Z7, Z12
+	VFNMADD231PS 128(SI), Z8, Z14
+	VFNMADD231PS 192(SI), Z9, Z16
+	VMULPS       (SI)(DX*1), Z10, Z6
+	VMULPS       64(SI)(DX*1), Z12, Z7
+	VMULPS       128(SI)(DX*1), Z14, Z8
+	VMULPS       192(SI)(DX*1), Z16, Z9
+	VMULPS       Z6, Z6, Z18
+	VADDPS       Z6, Z6, Z19
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z23
-	VMULPS       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       (R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z11, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z11
-	VADDPS       Z22, Z2, Z2
-	VMULPS       Z7, Z7, Z22
-	VADDPS       Z7, Z7, Z23
+	VFMSUB231PS  (DI)(CX*1), Z6, Z19
+	VMULPS       Z6, Z19, Z19
+	VMOVUPS      (R8)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z3
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       (R8)(CX*1), Z20, Z20
+	VFMADD231PS  Z11, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z11
+	VADDPS       Z18, Z2, Z2
+	VMULPS       Z7, Z7, Z18
+	VADDPS       Z7, Z7, Z19
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI)(CX*1), Z7, Z23
-	VMULPS       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       64(R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z13, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z13
-	VADDPS       Z22, Z2, Z2
-	VMULPS       Z8, Z8, Z22
-	VADDPS       Z8, Z8, Z23
+	VFMSUB231PS  64(DI)(CX*1), Z7, Z19
+	VMULPS       Z7, Z19, Z19
+	VMOVUPS      64(R8)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z3
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       64(R8)(CX*1), Z20, Z20
+	VFMADD231PS  Z13, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z13
+	VADDPS       Z18, Z2, Z2
+	VMULPS       Z8, Z8, Z18
+	VADDPS       Z8, Z8, Z19
 	VMULPS       Z4, Z8, Z8
-	VFMSUB231PS  128(DI)(CX*1), Z8, Z23
-	VMULPS       Z8, Z23, Z23
-	VMOVUPS      128(R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       128(R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z15, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z15
-	VADDPS       Z22, Z2, Z2
-	VMULPS       Z9, Z9, Z22
-	VADDPS       Z9, Z9, Z23
+	VFMSUB231PS  128(DI)(CX*1), Z8, Z19
+	VMULPS       Z8, Z19, Z19
+	VMOVUPS      128(R8)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z3
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       128(R8)(CX*1), Z20, Z20
+	VFMADD231PS  Z15, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z15
+	VADDPS       Z18, Z2, Z2
+	VMULPS       Z9, Z9, Z18
+	VADDPS       Z9, Z9, Z19
 	VMULPS       Z4, Z9, Z9
-	VFMSUB231PS  192(DI)(CX*1), Z9, Z23
-	VMULPS       Z9, Z23, Z23
-	VMOVUPS      192(R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       192(R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z17, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z17
-	VADDPS       Z22, Z2, Z2
-	VFNMADD231PS Z18, Z6, Z10
-	VFNMADD231PS Z19, Z7, Z12
-	VFNMADD231PS Z20, Z8, Z14
-	VFNMADD231PS Z21, Z9, Z16
+	VFMSUB231PS  192(DI)(CX*1), Z9, Z19
+	VMULPS       Z9, Z19, Z19
+	VMOVUPS      192(R8)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z3
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       192(R8)(CX*1), Z20, Z20
+	VFMADD231PS  Z17, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z17
+	VADDPS       Z18, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z10
+	VFNMADD231PS 64(SI)(DX*1), Z7, Z12
+	VFNMADD231PS 128(SI)(DX*1), Z8, Z14
+	VFNMADD231PS 192(SI)(DX*1), Z9, Z16
 	VMOVUPS      Z10, (BX)
 	VMOVUPS      Z11, (R9)
 	VMOVUPS      Z12, 64(BX)
@@ -16456,46 +17100,44 @@ turn616:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000100, R9
 	SUBQ         $0x00000008, R10
-	JGE          turn616
+	JGE          turn668
 
-done617:
+done669:
 	ADDQ $0x00000008, R10
 	SUBQ $0x00000002, R10
-	JLT  done619
+	JLT  done671
 
-turn618:
+turn670:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      (R9), Z8
-	VMOVUPS      (SI), Z9
-	VMULPS       Z9, Z7, Z6
-	VMULPS       Z6, Z6, Z10
-	VADDPS       Z6, Z6, Z11
+	VMULPS       (SI), Z7, Z6
+	VMULPS       Z6, Z6, Z9
+	VADDPS       Z6, Z6, Z10
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z11
-	VMULPS       Z6, Z11, Z11
-	VMOVUPS      (R8)(CX*1), Z12
-	VFMADD231PS  Z12, Z10, Z1
-	VMULPS       Z12, Z11, Z10
-	VSUBPS       (R8), Z12, Z12
-	VFMADD231PS  Z8, Z12, Z10
-	VFMADD231PS  Z5, Z11, Z8
-	VADDPS       Z10, Z0, Z0
-	VFNMADD231PS Z9, Z6, Z7
-	VMOVUPS      (SI)(DX*1), Z9
-	VMULPS       Z9, Z7, Z6
-	VMULPS       Z6, Z6, Z10
-	VADDPS       Z6, Z6, Z11
+	VFMSUB231PS  (DI), Z6, Z10
+	VMULPS       Z6, Z10, Z10
+	VMOVUPS      (R8)(CX*1), Z11
+	VFMADD231PS  Z11, Z9, Z1
+	VMULPS       Z11, Z10, Z9
+	VSUBPS       (R8), Z11, Z11
+	VFMADD231PS  Z8, Z11, Z9
+	VFMADD231PS  Z5, Z10, Z8
+	VADDPS       Z9, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z7
+	VMULPS       (SI)(DX*1), Z7, Z6
+	VMULPS       Z6, Z6, Z9
+	VADDPS       Z6, Z6, Z10
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z11
-	VMULPS       Z6, Z11, Z11
-	VMOVUPS      (R8)(CX*2), Z12
-	VFMADD231PS  Z12, Z10, Z3
-	VMULPS       Z12, Z11, Z10
-	VSUBPS       (R8)(CX*1), Z12, Z12
-	VFMADD231PS  Z8, Z12, Z10
-	VFMADD231PS  Z5, Z11, Z8
-	VADDPS       Z10, Z2, Z2
-	VFNMADD231PS Z9, Z6, Z7
+	VFMSUB231PS  (DI)(CX*1), Z6, Z10
+	VMULPS       Z6, Z10, Z10
+	VMOVUPS      (R8)(CX*2), Z11
+	VFMADD231PS  Z11, Z9, Z3
+	VMULPS       Z11, Z10, Z9
+	VSUBPS       (R8)(CX*1), Z11, Z11
+	VFMADD231PS  Z8, Z11, Z9
+	VFMADD231PS  Z5, Z10, Z8
+	VADDPS       Z9, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z7
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, (R9)
 	ADDQ         $0x00000040, BX
@@ -16504,9 +17146,9 @@ turn618:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn618
+	JGE          turn670
 
-done619:
+done671:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -16517,41 +17159,39 @@ done619:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done621
+	JLT           done673
 
-turn620:
+turn672:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
-	VMOVUPS      (SI), Y9
-	VMULPS       Y9, Y7, Y6
-	VMULPS       Y6, Y6, Y10
-	VADDPS       Y6, Y6, Y11
+	VMULPS       (SI), Y7, Y6
+	VMULPS       Y6, Y6, Y9
+	VADDPS       Y6, Y6, Y10
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI), Y6, Y11
-	VMULPS       Y6, Y11, Y11
-	VMOVUPS      (R8)(CX*1), Y12
-	VFMADD231PS  Y12, Y10, Y1
-	VMULPS       Y12, Y11, Y10
-	VSUBPS       (R8), Y12, Y12
-	VFMADD231PS  Y8, Y12, Y10
-	VFMADD231PS  Y5, Y11, Y8
-	VADDPS       Y10, Y0, Y0
-	VFNMADD231PS Y9, Y6, Y7
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPS       Y9, Y7, Y6
-	VMULPS       Y6, Y6, Y10
-	VADDPS       Y6, Y6, Y11
+	VFMSUB231PS  (DI), Y6, Y10
+	VMULPS       Y6, Y10, Y10
+	VMOVUPS      (R8)(CX*1), Y11
+	VFMADD231PS  Y11, Y9, Y1
+	VMULPS       Y11, Y10, Y9
+	VSUBPS       (R8), Y11, Y11
+	VFMADD231PS  Y8, Y11, Y9
+	VFMADD231PS  Y5, Y10, Y8
+	VADDPS       Y9, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VMULPS       Y6, Y6, Y9
+	VADDPS       Y6, Y6, Y10
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI)(CX*1), Y6, Y11
-	VMULPS       Y6, Y11, Y11
-	VMOVUPS      (R8)(CX*2), Y12
-	VFMADD231PS  Y12, Y10, Y3
-	VMULPS       Y12, Y11, Y10
-	VSUBPS       (R8)(CX*1), Y12, Y12
-	VFMADD231PS  Y8, Y12, Y10
-	VFMADD231PS  Y5, Y11, Y8
-	VADDPS       Y10, Y2, Y2
-	VFNMADD231PS Y9, Y6, Y7
+	VFMSUB231PS  (DI)(CX*1), Y6, Y10
+	VMULPS       Y6, Y10, Y10
+	VMOVUPS      (R8)(CX*2), Y11
+	VFMADD231PS  Y11, Y9, Y3
+	VMULPS       Y11, Y10, Y9
+	VSUBPS       (R8)(CX*1), Y11, Y11
+	VFMADD231PS  Y8, Y11, Y9
+	VFMADD231PS  Y5, Y10, Y8
+	VADDPS       Y9, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, (R9)
 	ADDQ         $0x00000020, BX
@@ -16560,9 +17200,9 @@ turn620:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn620
+	JGE          turn672
 
-done621:
+done673:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -16591,9 +17231,9 @@ done621:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000008, R10
-	JLT          done623
+	JLT          done675
 
-turn622:
+turn674:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      (R9), Z11
 	VMOVUPS      64(BX), Z12
@@ -16602,126 +17242,118 @@ turn622:
 	VMOVUPS      128(R9), Z15
 	VMOVUPS      192(BX), Z16
 	VMOVUPS      192(R9), Z17
-	VMOVUPS      (SI), Z18
-	VMULPS       Z18, Z10, Z6
-	VMOVUPS      64(SI), Z19
-	VMULPS       Z19, Z12, Z7
-	VMOVUPS      128(SI), Z20
-	VMULPS       Z20, Z14, Z8
-	VMOVUPS      192(SI), Z21
-	VMULPS       Z21, Z16, Z9
-	VMULPS       Z6, Z6, Z22
-	VADDPS       Z6, Z6, Z23
+	VMULPS       (SI), Z10, Z6
+	VMULPS       64(SI), Z12, Z7
+	VMULPS       128(SI), Z14, Z8
+	VMULPS       192(SI), Z16, Z9
+	VMULPS       Z6, Z6, Z18
+	VADDPS       Z6, Z6, Z19
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z23
-	VMULPS       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       (R8), Z24, Z24
-	VFMADD231PS  Z11, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z11
-	VADDPS       Z22, Z0, Z0
-	VMULPS       Z7, Z7, Z22
-	VADDPS       Z7, Z7, Z23
+	VFMSUB231PS  (DI), Z6, Z19
+	VMULPS       Z6, Z19, Z19
+	VMOVUPS      (R8)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z1
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       (R8), Z20, Z20
+	VFMADD231PS  Z11, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z11
+	VADDPS       Z18, Z0, Z0
+	VMULPS       Z7, Z7, Z18
+	VADDPS       Z7, Z7, Z19
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI), Z7, Z23
-	VMULPS       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       64(R8), Z24, Z24
-	VFMADD231PS  Z13, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z13
-	VADDPS       Z22, Z0, Z0
-	VMULPS       Z8, Z8, Z22
-	VADDPS       Z8, Z8, Z23
+	VFMSUB231PS  64(DI), Z7, Z19
+	VMULPS       Z7, Z19, Z19
+	VMOVUPS      64(R8)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z1
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       64(R8), Z20, Z20
+	VFMADD231PS  Z13, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z13
+	VADDPS       Z18, Z0, Z0
+	VMULPS       Z8, Z8, Z18
+	VADDPS       Z8, Z8, Z19
 	VMULPS       Z4, Z8, Z8
-	VFMSUB231PS  128(DI), Z8, Z23
-	VMULPS       Z8, Z23, Z23
-	VMOVUPS      128(R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       128(R8), Z24, Z24
-	VFMADD231PS  Z15, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z15
-	VADDPS       Z22, Z0, Z0
-	VMULPS       Z9, Z9, Z22
-	VADDPS       Z9, Z9, Z23
+	VFMSUB231PS  128(DI), Z8, Z19
+	VMULPS       Z8, Z19, Z19
+	VMOVUPS      128(R8)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z1
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       128(R8), Z20, Z20
+	VFMADD231PS  Z15, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z15
+	VADDPS       Z18, Z0, Z0
+	VMULPS       Z9, Z9, Z18
+	VADDPS       Z9, Z9, Z19
 	VMULPS       Z4, Z9, Z9
-	VFMSUB231PS  192(DI), Z9, Z23
-	VMULPS       Z9, Z23, Z23
-	VMOVUPS      192(R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       192(R8), Z24, Z24
-	VFMADD231PS  Z17, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z17
-	VADDPS       Z22, Z0, Z0
-	VFNMADD231PS Z18, Z6, Z10
-	VFNMADD231PS Z19, Z7, Z12
-	VFNMADD231PS Z20, Z8, Z14
-	VFNMADD231PS Z21, Z9, Z16
-	VMOVUPS      (SI)(DX*1), Z18
-	VMULPS       Z18, Z10, Z6
-	VMOVUPS      64(SI)(DX*1), Z19
-	VMULPS       Z19, Z12, Z7
-	VMOVUPS      128(SI)(DX*1), Z20
-	VMULPS       Z20, Z14, Z8
-	VMOVUPS      192(SI)(DX*1), Z21
-	VMULPS       Z21, Z16, Z9
-	VMULPS       Z6, Z6, Z22
-	VADDPS       Z6, Z6, Z23
+	VFMSUB231PS  192(DI), Z9, Z19
+	VMULPS       Z9, Z19, Z19
+	VMOVUPS      192(R8)(CX*1), Z20
+	VFMADD231PS  Z20, Z18, Z1
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       192(R8), Z20, Z20
+	VFMADD231PS  Z17, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z17
+	VADDPS       Z18, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z10
+	VFNMADD231PS 64(SI), Z7, Z12
+	VFNMADD231PS 128(SI), Z8, Z14
+	VFNMADD231PS 192(SI), Z9, Z16
+	VMULPS       (SI)(DX*1), Z10, Z6
+	VMULPS       64(SI)(DX*1), Z12, Z7
+	VMULPS       128(SI)(DX*1), Z14, Z8
+	VMULPS       192(SI)(DX*1), Z16, Z9
+	VMULPS       Z6, Z6, Z18
+	VADDPS       Z6, Z6, Z19
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z23
-	VMULPS       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       (R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z11, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z11
-	VADDPS       Z22, Z2, Z2
-	VMULPS       Z7, Z7, Z22
-	VADDPS       Z7, Z7, Z23
+	VFMSUB231PS  (DI)(CX*1), Z6, Z19
+	VMULPS       Z6, Z19, Z19
+	VMOVUPS      (R8)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z3
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       (R8)(CX*1), Z20, Z20
+	VFMADD231PS  Z11, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z11
+	VADDPS       Z18, Z2, Z2
+	VMULPS       Z7, Z7, Z18
+	VADDPS       Z7, Z7, Z19
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI)(CX*1), Z7, Z23
-	VMULPS       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       64(R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z13, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z13
-	VADDPS       Z22, Z2, Z2
-	VMULPS       Z8, Z8, Z22
-	VADDPS       Z8, Z8, Z23
+	VFMSUB231PS  64(DI)(CX*1), Z7, Z19
+	VMULPS       Z7, Z19, Z19
+	VMOVUPS      64(R8)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z3
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       64(R8)(CX*1), Z20, Z20
+	VFMADD231PS  Z13, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z13
+	VADDPS       Z18, Z2, Z2
+	VMULPS       Z8, Z8, Z18
+	VADDPS       Z8, Z8, Z19
 	VMULPS       Z4, Z8, Z8
-	VFMSUB231PS  128(DI)(CX*1), Z8, Z23
-	VMULPS       Z8, Z23, Z23
-	VMOVUPS      128(R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       128(R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z15, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z15
-	VADDPS       Z22, Z2, Z2
-	VMULPS       Z9, Z9, Z22
-	VADDPS       Z9, Z9, Z23
+	VFMSUB231PS  128(DI)(CX*1), Z8, Z19
+	VMULPS       Z8, Z19, Z19
+	VMOVUPS      128(R8)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z3
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       128(R8)(CX*1), Z20, Z20
+	VFMADD231PS  Z15, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z15
+	VADDPS       Z18, Z2, Z2
+	VMULPS       Z9, Z9, Z18
+	VADDPS       Z9, Z9, Z19
 	VMULPS       Z4, Z9, Z9
-	VFMSUB231PS  192(DI)(CX*1), Z9, Z23
-	VMULPS       Z9, Z23, Z23
-	VMOVUPS      192(R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       192(R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z17, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z17
-	VADDPS       Z22, Z2, Z2
-	VFNMADD231PS Z18, Z6, Z10
-	VFNMADD231PS Z19, Z7, Z12
-	VFNMADD231PS Z20, Z8, Z14
-	VFNMADD231PS Z21, Z9, Z16
+	VFMSUB231PS  192(DI)(CX*1), Z9, Z19
+	VMULPS       Z9, Z19, Z19
+	VMOVUPS      192(R8)(CX*2), Z20
+	VFMADD231PS  Z20, Z18, Z3
+	VMULPS       Z20, Z19, Z18
+	VSUBPS       192(R8)(CX*1), Z20, Z20
+	VFMADD231PS  Z17, Z20, Z18
+	VFMADD231PS  Z5, Z19, Z17
+	VADDPS       Z18, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z10
+	VFNMADD231PS 64(SI)(DX*1), Z7, Z12
+	VFNMADD231PS 128(SI)(DX*1), Z8, Z14
+	VFNMADD231PS 192(SI)(DX*1), Z9, Z16
 	VMOVUPS      Z10, (BX)
 	VMOVUPS      Z11, (R9)
 	VMOVUPS      Z12, 64(BX)
@@ -16736,46 +17368,44 @@ turn622:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000100, R9
 	SUBQ         $0x00000008, R10
-	JGE          turn622
+	JGE          turn674
 
-done623:
+done675:
 	ADDQ $0x00000008, R10
 	SUBQ $0x00000002, R10
-	JLT  done625
+	JLT  done677
 
-turn624:
+turn676:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      (R9), Z8
-	VMOVUPS      (SI), Z9
-	VMULPS       Z9, Z7, Z6
-	VMULPS       Z6, Z6, Z10
-	VADDPS       Z6, Z6, Z11
+	VMULPS       (SI), Z7, Z6
+	VMULPS       Z6, Z6, Z9
+	VADDPS       Z6, Z6, Z10
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z11
-	VMULPS       Z6, Z11, Z11
-	VMOVUPS      (R8)(CX*1), Z12
-	VFMADD231PS  Z12, Z10, Z1
-	VMULPS       Z12, Z11, Z10
-	VSUBPS       (R8), Z12, Z12
-	VFMADD231PS  Z8, Z12, Z10
-	VFMADD231PS  Z5, Z11, Z8
-	VADDPS       Z10, Z0, Z0
-	VFNMADD231PS Z9, Z6, Z7
-	VMOVUPS      (SI)(DX*1), Z9
-	VMULPS       Z9, Z7, Z6
-	VMULPS       Z6, Z6, Z10
-	VADDPS       Z6, Z6, Z11
+	VFMSUB231PS  (DI), Z6, Z10
+	VMULPS       Z6, Z10, Z10
+	VMOVUPS      (R8)(CX*1), Z11
+	VFMADD231PS  Z11, Z9, Z1
+	VMULPS       Z11, Z10, Z9
+	VSUBPS       (R8), Z11, Z11
+	VFMADD231PS  Z8, Z11, Z9
+	VFMADD231PS  Z5, Z10, Z8
+	VADDPS       Z9, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z7
+	VMULPS       (SI)(DX*1), Z7, Z6
+	VMULPS       Z6, Z6, Z9
+	VADDPS       Z6, Z6, Z10
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z11
-	VMULPS       Z6, Z11, Z11
-	VMOVUPS      (R8)(CX*2), Z12
-	VFMADD231PS  Z12, Z10, Z3
-	VMULPS       Z12, Z11, Z10
-	VSUBPS       (R8)(CX*1), Z12, Z12
-	VFMADD231PS  Z8, Z12, Z10
-	VFMADD231PS  Z5, Z11, Z8
-	VADDPS       Z10, Z2, Z2
-	VFNMADD231PS Z9, Z6, Z7
+	VFMSUB231PS  (DI)(CX*1), Z6, Z10
+	VMULPS       Z6, Z10, Z10
+	VMOVUPS      (R8)(CX*2), Z11
+	VFMADD231PS  Z11, Z9, Z3
+	VMULPS       Z11, Z10, Z9
+	VSUBPS       (R8)(CX*1), Z11, Z11
+	VFMADD231PS  Z8, Z11, Z9
+	VFMADD231PS  Z5, Z10, Z8
+	VADDPS       Z9, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z7
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, (R9)
 	ADDQ         $0x00000040, BX
@@ -16784,9 +17414,9 @@ turn624:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn624
+	JGE          turn676
 
-done625:
+done677:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -16797,41 +17427,39 @@ done625:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done627
+	JLT           done679
 
-turn626:
+turn678:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
-	VMOVUPS      (SI), Y9
-	VMULPS       Y9, Y7, Y6
-	VMULPS       Y6, Y6, Y10
-	VADDPS       Y6, Y6, Y11
+	VMULPS       (SI), Y7, Y6
+	VMULPS       Y6, Y6, Y9
+	VADDPS       Y6, Y6, Y10
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI), Y6, Y11
-	VMULPS       Y6, Y11, Y11
-	VMOVUPS      (R8)(CX*1), Y12
-	VFMADD231PS  Y12, Y10, Y1
-	VMULPS       Y12, Y11, Y10
-	VSUBPS       (R8), Y12, Y12
-	VFMADD231PS  Y8, Y12, Y10
-	VFMADD231PS  Y5, Y11, Y8
-	VADDPS       Y10, Y0, Y0
-	VFNMADD231PS Y9, Y6, Y7
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPS       Y9, Y7, Y6
-	VMULPS       Y6, Y6, Y10
-	VADDPS       Y6, Y6, Y11
+	VFMSUB231PS  (DI), Y6, Y10
+	VMULPS       Y6, Y10, Y10
+	VMOVUPS      (R8)(CX*1), Y11
+	VFMADD231PS  Y11, Y9, Y1
+	VMULPS       Y11, Y10, Y9
+	VSUBPS       (R8), Y11, Y11
+	VFMADD231PS  Y8, Y11, Y9
+	VFMADD231PS  Y5, Y10, Y8
+	VADDPS       Y9, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VMULPS       Y6, Y6, Y9
+	VADDPS       Y6, Y6, Y10
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI)(CX*1), Y6, Y11
-	VMULPS       Y6, Y11, Y11
-	VMOVUPS      (R8)(CX*2), Y12
-	VFMADD231PS  Y12, Y10, Y3
-	VMULPS       Y12, Y11, Y10
-	VSUBPS       (R8)(CX*1), Y12, Y12
-	VFMADD231PS  Y8, Y12, Y10
-	VFMADD231PS  Y5, Y11, Y8
-	VADDPS       Y10, Y2, Y2
-	VFNMADD231PS Y9, Y6, Y7
+	VFMSUB231PS  (DI)(CX*1), Y6, Y10
+	VMULPS       Y6, Y10, Y10
+	VMOVUPS      (R8)(CX*2), Y11
+	VFMADD231PS  Y11, Y9, Y3
+	VMULPS       Y11, Y10, Y9
+	VSUBPS       (R8)(CX*1), Y11, Y11
+	VFMADD231PS  Y8, Y11, Y9
+	VFMADD231PS  Y5, Y10, Y8
+	VADDPS       Y9, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, (R9)
 	ADDQ         $0x00000020, BX
@@ -16840,9 +17468,9 @@ turn626:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn626
+	JGE          turn678
 
-done627:
+done679:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -16859,18 +17487,18 @@ done627:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat615
-	JMP     chosen613
+	JNZ     repeat667
+	JMP     chosen665
 
-other614:
+other666:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other628
+	JNE  other680
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done630
+	JLT  done682
 
-turn629:
+turn681:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VSHUFF64X2 $0x44, Z1, Z0, Z2
@@ -16898,12 +17526,12 @@ turn629:
 	VMOVUPS    Z0, 64(DI)(DX*1)
 	ADDQ       $0x00000080, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn629
+	JGE        turn681
 
-done630:
+done682:
 	ADDQ $0x00000002, SI
 
-repeat631:
+repeat683:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -16921,197 +17549,221 @@ repeat631:
 	MOVQ         16(SP), R10
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000006, R10
-	JLT          done633
+	SUBQ         $0x00000008, R10
+	JLT          done685
 
-turn632:
+turn684:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
-	VSHUFF64X2   $0x44, Z7, Z6, Z9
-	VSHUFF64X2   $0xee, Z7, Z6, Z10
-	VMOVUPS      (R9), Z11
+	VSHUFF64X2   $0x44, Z7, Z6, Z10
+	VSHUFF64X2   $0xee, Z7, Z6, Z11
+	VMOVUPS      (R9), Z12
 	VMOVUPS      128(BX), Z6
 	VMOVUPS      192(BX), Z7
-	VSHUFF64X2   $0x44, Z7, Z6, Z12
-	VSHUFF64X2   $0xee, Z7, Z6, Z13
-	VMOVUPS      64(R9), Z14
+	VSHUFF64X2   $0x44, Z7, Z6, Z13
+	VSHUFF64X2   $0xee, Z7, Z6, Z14
+	VMOVUPS      64(R9), Z15
 	VMOVUPS      256(BX), Z6
 	VMOVUPS      320(BX), Z7
-	VSHUFF64X2   $0x44, Z7, Z6, Z15
-	VSHUFF64X2   $0xee, Z7, Z6, Z16
-	VMOVUPS      128(R9), Z17
-	VMOVUPS      (SI), Z18
-	VMULPS       Z18, Z9, Z6
-	VMOVUPS      128(SI), Z19
-	VMULPS       Z19, Z12, Z7
-	VMOVUPS      256(SI), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PS  Z21, Z10, Z6
-	VMOVUPS      192(SI), Z22
-	VFMADD231PS  Z22, Z13, Z7
-	VMOVUPS      320(SI), Z23
-	VFMADD231PS  Z23, Z16, Z8
-	VMULPS       Z6, Z6, Z24
-	VADDPS       Z6, Z6, Z25
+	VSHUFF64X2   $0x44, Z7, Z6, Z16
+	VSHUFF64X2   $0xee, Z7, Z6, Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      384(BX), Z6
+	VMOVUPS      448(BX), Z7
+	VSHUFF64X2   $0x44, Z7, Z6, Z19
+	VSHUFF64X2   $0xee, Z7, Z6, Z20
+	VMOVUPS      192(R9), Z21
+	VMULPS       (SI), Z10, Z6
+	VMULPS       128(SI), Z13, Z7
+	VMULPS       256(SI), Z16, Z8
+	VMULPS       384(SI), Z19, Z9
+	VFMADD231PS  64(SI), Z11, Z6
+	VFMADD231PS  192(SI), Z14, Z7
+	VFMADD231PS  320(SI), Z17, Z8
+	VFMADD231PS  448(SI), Z20, Z9
+	VMULPS       Z6, Z6, Z22
+	VADDPS       Z6, Z6, Z23
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z25
-	VMULPS       Z6, Z25, Z25
-	VMOVUPS      (R8)(CX*1), Z26
-	VFMADD231PS  Z26, Z24, Z1
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       (R8), Z26, Z26
-	VFMADD231PS  Z11, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z11
-	VADDPS       Z24, Z0, Z0
-	VMULPS       Z7, Z7, Z24
-	VADDPS       Z7, Z7, Z25
+	VFMSUB231PS  (DI), Z6, Z23
+	VMULPS       Z6, Z23, Z23
+	VMOVUPS      (R8)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z1
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       (R8), Z24, Z24
+	VFMADD231PS  Z12, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z12
+	VADDPS       Z22, Z0, Z0
+	VMULPS       Z7, Z7, Z22
+	VADDPS       Z7, Z7, Z23
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI), Z7, Z25
-	VMULPS       Z7, Z25, Z25
-	VMOVUPS      64(R8)(CX*1), Z26
-	VFMADD231PS  Z26, Z24, Z1
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       64(R8), Z26, Z26
-	VFMADD231PS  Z14, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z14
-	VADDPS       Z24, Z0, Z0
-	VMULPS       Z8, Z8, Z24
-	VADDPS       Z8, Z8, Z25
+	VFMSUB231PS  64(DI), Z7, Z23
+	VMULPS       Z7, Z23, Z23
+	VMOVUPS      64(R8)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z1
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       64(R8), Z24, Z24
+	VFMADD231PS  Z15, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z15
+	VADDPS       Z22, Z0, Z0
+	VMULPS       Z8, Z8, Z22
+	VADDPS       Z8, Z8, Z23
 	VMULPS       Z4, Z8, Z8
-	VFMSUB231PS  128(DI), Z8, Z25
-	VMULPS       Z8, Z25, Z25
-	VMOVUPS      128(R8)(CX*1), Z26
-	VFMADD231PS  Z26, Z24, Z1
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       128(R8), Z26, Z26
-	VFMADD231PS  Z17, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z17
-	VADDPS       Z24, Z0, Z0
-	VFNMADD231PS Z18, Z6, Z9
-	VFNMADD231PS Z21, Z6, Z10
-	VFNMADD231PS Z19, Z7, Z12
-	VFNMADD231PS Z22, Z7, Z13
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z23, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z18
-	VMULPS       Z18, Z9, Z6
-	VMOVUPS      128(SI)(DX*1), Z19
-	VMULPS       Z19, Z12, Z7
-	VMOVUPS      256(SI)(DX*1), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z10, Z6
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z13, Z7
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z16, Z8
-	VMULPS       Z6, Z6, Z24
-	VADDPS       Z6, Z6, Z25
+	VFMSUB231PS  128(DI), Z8, Z23
+	VMULPS       Z8, Z23, Z23
+	VMOVUPS      128(R8)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z1
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       128(R8), Z24, Z24
+	VFMADD231PS  Z18, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z18
+	VADDPS       Z22, Z0, Z0
+	VMULPS       Z9, Z9, Z22
+	VADDPS       Z9, Z9, Z23
+	VMULPS       Z4, Z9, Z9
+	VFMSUB231PS  192(DI), Z9, Z23
+	VMULPS       Z9, Z23, Z23
+	VMOVUPS      192(R8)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z1
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       192(R8), Z24, Z24
+	VFMADD231PS  Z21, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z21
+	VADDPS       Z22, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z10
+	VFNMADD231PS 64(SI), Z6, Z11
+	VFNMADD231PS 128(SI), Z7, Z13
+	VFNMADD231PS 192(SI), Z7, Z14
+	VFNMADD231PS 256(SI), Z8, Z16
+	VFNMADD231PS 320(SI), Z8, Z17
+	VFNMADD231PS 384(SI), Z9, Z19
+	VFNMADD231PS 448(SI), Z9, Z20
+	VMULPS       (SI)(DX*1), Z10, Z6
+	VMULPS       128(SI)(DX*1), Z13, Z7
+	VMULPS       256(SI)(DX*1), Z16, Z8
+	VMULPS       384(SI)(DX*1), Z19, Z9
+	VFMADD231PS  64(SI)(DX*1), Z11, Z6
+	VFMADD231PS  192(SI)(DX*1), Z14, Z7
+	VFMADD231PS  320(SI)(DX*1), Z17, Z8
+	VFMADD231PS  448(SI)(DX*1), Z20, Z9
+	VMULPS       Z6, Z6, Z22
+	VADDPS       Z6, Z6, Z23
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z25
-	VMULPS       Z6, Z25, Z25
-	VMOVUPS      (R8)(CX*2), Z26
-	VFMADD231PS  Z26, Z24, Z3
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       (R8)(CX*1), Z26, Z26
-	VFMADD231PS  Z11, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z11
-	VADDPS       Z24, Z2, Z2
-	VMULPS       Z7, Z7, Z24
-	VADDPS       Z7, Z7, Z25
+	VFMSUB231PS  (DI)(CX*1), Z6, Z23
+	VMULPS       Z6, Z23, Z23
+	VMOVUPS      (R8)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z3
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       (R8)(CX*1), Z24, Z24
+	VFMADD231PS  Z12, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z12
+	VADDPS       Z22, Z2, Z2
+	VMULPS       Z7, Z7, Z22
+	VADDPS       Z7, Z7, Z23
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI)(CX*1), Z7, Z25
-	VMULPS       Z7, Z25, Z25
-	VMOVUPS      64(R8)(CX*2), Z26
-	VFMADD231PS  Z26, Z24, Z3
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       64(R8)(CX*1), Z26, Z26
-	VFMADD231PS  Z14, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z14
-	VADDPS       Z24, Z2, Z2
-	VMULPS       Z8, Z8, Z24
-	VADDPS       Z8, Z8, Z25
+	VFMSUB231PS  64(DI)(CX*1), Z7, Z23
+	VMULPS       Z7, Z23, Z23
+	VMOVUPS      64(R8)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z3
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       64(R8)(CX*1), Z24, Z24
+	VFMADD231PS  Z15, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z15
+	VADDPS       Z22, Z2, Z2
+	VMULPS       Z8, Z8, Z22
+	VADDPS       Z8, Z8, Z23
 	VMULPS       Z4, Z8, Z8
-	VFMSUB231PS  128(DI)(CX*1), Z8, Z25
-	VMULPS       Z8, Z25, Z25
-	VMOVUPS      128(R8)(CX*2), Z26
-	VFMADD231PS  Z26, Z24, Z3
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       128(R8)(CX*1), Z26, Z26
-	VFMADD231PS  Z17, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z17
-	VADDPS       Z24, Z2, Z2
-	VFNMADD231PS Z18, Z6, Z9
-	VFNMADD231PS Z21, Z6, Z10
-	VFNMADD231PS Z19, Z7, Z12
-	VFNMADD231PS Z22, Z7, Z13
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z23, Z8, Z16
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z10, 64(BX)
-	VMOVUPS      Z11, (R9)
-	VMOVUPS      Z12, 128(BX)
-	VMOVUPS      Z13, 192(BX)
-	VMOVUPS      Z14, 64(R9)
-	VMOVUPS      Z15, 256(BX)
-	VMOVUPS      Z16, 320(BX)
-	VMOVUPS      Z17, 128(R9)
-	ADDQ         $0x00000180, BX
-	ADDQ         $0x00000180, SI
-	ADDQ         $0x000000c0, DI
-	ADDQ         $0x000000c0, R8
-	ADDQ         $0x000000c0, R9
-	SUBQ         $0x00000006, R10
-	JGE          turn632
+	VFMSUB231PS  128(DI)(CX*1), Z8, Z23
+	VMULPS       Z8, Z23, Z23
+	VMOVUPS      128(R8)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z3
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       128(R8)(CX*1), Z24, Z24
+	VFMADD231PS  Z18, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z18
+	VADDPS       Z22, Z2, Z2
+	VMULPS       Z9, Z9, Z22
+	VADDPS       Z9, Z9, Z23
+	VMULPS       Z4, Z9, Z9
+	VFMSUB231PS  192(DI)(CX*1), Z9, Z23
+	VMULPS       Z9, Z23, Z23
+	VMOVUPS      192(R8)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z3
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       192(R8)(CX*1), Z24, Z24
+	VFMADD231PS  Z21, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z21
+	VADDPS       Z22, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z10
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z11
+	VFNMADD231PS 128(SI)(DX*1), Z7, Z13
+	VFNMADD231PS 192(SI)(DX*1), Z7, Z14
+	VFNMADD231PS 256(SI)(DX*1), Z8, Z16
+	VFNMADD231PS 320(SI)(DX*1), Z8, Z17
+	VFNMADD231PS 384(SI)(DX*1), Z9, Z19
+	VFNMADD231PS 448(SI)(DX*1), Z9, Z20
+	VMOVUPS      Z10, (BX)
+	VMOVUPS      Z11, 64(BX)
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      Z13, 128(BX)
+	VMOVUPS      Z14, 192(BX)
+	VMOVUPS      Z15, 64(R9)
+	VMOVUPS      Z16, 256(BX)
+	VMOVUPS      Z17, 320(BX)
+	VMOVUPS      Z18, 128(R9)
+	VMOVUPS      Z19, 384(BX)
+	VMOVUPS      Z20, 448(BX)
+	VMOVUPS      Z21, 192(R9)
+	ADDQ         $0x00000200, BX
+	ADDQ         $0x00000200, SI
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000008, R10
+	JGE          turn684
 
-done633:
-	ADDQ $0x00000006, R10
+done685:
+	ADDQ $0x00000008, R10
 	SUBQ $0x00000002, R10
-	JLT  done635
+	JLT  done687
 
-turn634:
+turn686:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z8
 	VSHUFF64X2   $0x44, Z8, Z6, Z7
 	VSHUFF64X2   $0xee, Z8, Z6, Z8
 	VMOVUPS      (R9), Z9
-	VMOVUPS      (SI), Z10
-	VMULPS       Z10, Z7, Z6
-	VMOVUPS      64(SI), Z11
-	VFMADD231PS  Z11, Z8, Z6
-	VMULPS       Z6, Z6, Z12
-	VADDPS       Z6, Z6, Z13
+	VMULPS       (SI), Z7, Z6
+	VFMADD231PS  64(SI), Z8, Z6
+	VMULPS       Z6, Z6, Z10
+	VADDPS       Z6, Z6, Z11
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z13
-	VMULPS       Z6, Z13, Z13
-	VMOVUPS      (R8)(CX*1), Z14
-	VFMADD231PS  Z14, Z12, Z1
-	VMULPS       Z14, Z13, Z12
-	VSUBPS       (R8), Z14, Z14
-	VFMADD231PS  Z9, Z14, Z12
-	VFMADD231PS  Z5, Z13, Z9
-	VADDPS       Z12, Z0, Z0
-	VFNMADD231PS Z10, Z6, Z7
-	VFNMADD231PS Z11, Z6, Z8
-	VMOVUPS      (SI)(DX*1), Z10
-	VMULPS       Z10, Z7, Z6
-	VMOVUPS      64(SI)(DX*1), Z11
-	VFMADD231PS  Z11, Z8, Z6
-	VMULPS       Z6, Z6, Z12
-	VADDPS       Z6, Z6, Z13
+	VFMSUB231PS  (DI), Z6, Z11
+	VMULPS       Z6, Z11, Z11
+	VMOVUPS      (R8)(CX*1), Z12
+	VFMADD231PS  Z12, Z10, Z1
+	VMULPS       Z12, Z11, Z10
+	VSUBPS       (R8), Z12, Z12
+	VFMADD231PS  Z9, Z12, Z10
+	VFMADD231PS  Z5, Z11, Z9
+	VADDPS       Z10, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z7
+	VFNMADD231PS 64(SI), Z6, Z8
+	VMULPS       (SI)(DX*1), Z7, Z6
+	VFMADD231PS  64(SI)(DX*1), Z8, Z6
+	VMULPS       Z6, Z6, Z10
+	VADDPS       Z6, Z6, Z11
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z13
-	VMULPS       Z6, Z13, Z13
-	VMOVUPS      (R8)(CX*2), Z14
-	VFMADD231PS  Z14, Z12, Z3
-	VMULPS       Z14, Z13, Z12
-	VSUBPS       (R8)(CX*1), Z14, Z14
-	VFMADD231PS  Z9, Z14, Z12
-	VFMADD231PS  Z5, Z13, Z9
-	VADDPS       Z12, Z2, Z2
-	VFNMADD231PS Z10, Z6, Z7
-	VFNMADD231PS Z11, Z6, Z8
+	VFMSUB231PS  (DI)(CX*1), Z6, Z11
+	VMULPS       Z6, Z11, Z11
+	VMOVUPS      (R8)(CX*2), Z12
+	VFMADD231PS  Z12, Z10, Z3
+	VMULPS       Z12, Z11, Z10
+	VSUBPS       (R8)(CX*1), Z12, Z12
+	VFMADD231PS  Z9, Z12, Z10
+	VFMADD231PS  Z5, Z11, Z9
+	VADDPS       Z10, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z7
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z8
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, 64(BX)
 	VMOVUPS      Z9, (R9)
@@ -17121,9 +17773,9 @@ turn634:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn634
+	JGE          turn686
 
-done635:
+done687:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -17134,48 +17786,44 @@ done635:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done637
+	JLT           done689
 
-turn636:
+turn688:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
-	VMOVUPS      (SI), Y10
-	VMULPS       Y10, Y7, Y6
-	VMOVUPS      32(SI), Y11
-	VFMADD231PS  Y11, Y8, Y6
-	VMULPS       Y6, Y6, Y12
-	VADDPS       Y6, Y6, Y13
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VMULPS       Y6, Y6, Y10
+	VADDPS       Y6, Y6, Y11
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI), Y6, Y13
-	VMULPS       Y6, Y13, Y13
-	VMOVUPS      (R8)(CX*1), Y14
-	VFMADD231PS  Y14, Y12, Y1
-	VMULPS       Y14, Y13, Y12
-	VSUBPS       (R8), Y14, Y14
-	VFMADD231PS  Y9, Y14, Y12
-	VFMADD231PS  Y5, Y13, Y9
-	VADDPS       Y12, Y0, Y0
-	VFNMADD231PS Y10, Y6, Y7
-	VFNMADD231PS Y11, Y6, Y8
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPS       Y10, Y7, Y6
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y8, Y6
-	VMULPS       Y6, Y6, Y12
-	VADDPS       Y6, Y6, Y13
+	VFMSUB231PS  (DI), Y6, Y11
+	VMULPS       Y6, Y11, Y11
+	VMOVUPS      (R8)(CX*1), Y12
+	VFMADD231PS  Y12, Y10, Y1
+	VMULPS       Y12, Y11, Y10
+	VSUBPS       (R8), Y12, Y12
+	VFMADD231PS  Y9, Y12, Y10
+	VFMADD231PS  Y5, Y11, Y9
+	VADDPS       Y10, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VMULPS       Y6, Y6, Y10
+	VADDPS       Y6, Y6, Y11
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI)(CX*1), Y6, Y13
-	VMULPS       Y6, Y13, Y13
-	VMOVUPS      (R8)(CX*2), Y14
-	VFMADD231PS  Y14, Y12, Y3
-	VMULPS       Y14, Y13, Y12
-	VSUBPS       (R8)(CX*1), Y14, Y14
-	VFMADD231PS  Y9, Y14, Y12
-	VFMADD231PS  Y5, Y13, Y9
-	VADDPS       Y12, Y2, Y2
-	VFNMADD231PS Y10, Y6, Y7
-	VFNMADD231PS Y11, Y6, Y8
+	VFMSUB231PS  (DI)(CX*1), Y6, Y11
+	VMULPS       Y6, Y11, Y11
+	VMOVUPS      (R8)(CX*2), Y12
+	VFMADD231PS  Y12, Y10, Y3
+	VMULPS       Y12, Y11, Y10
+	VSUBPS       (R8)(CX*1), Y12, Y12
+	VFMADD231PS  Y9, Y12, Y10
+	VFMADD231PS  Y5, Y11, Y9
+	VADDPS       Y10, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, (R9)
@@ -17185,9 +17833,9 @@ turn636:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn636
+	JGE          turn688
 
-done637:
+done689:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -17215,195 +17863,219 @@ done637:
 	MOVQ         16(SP), R10
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000006, R10
-	JLT          done639
+	SUBQ         $0x00000008, R10
+	JLT          done691
 
-turn638:
-	VMOVUPS      (BX), Z9
-	VMOVUPS      64(BX), Z10
-	VMOVUPS      (R9), Z11
-	VMOVUPS      128(BX), Z12
-	VMOVUPS      192(BX), Z13
-	VMOVUPS      64(R9), Z14
-	VMOVUPS      256(BX), Z15
-	VMOVUPS      320(BX), Z16
-	VMOVUPS      128(R9), Z17
-	VMOVUPS      (SI), Z18
-	VMULPS       Z18, Z9, Z6
-	VMOVUPS      128(SI), Z19
-	VMULPS       Z19, Z12, Z7
-	VMOVUPS      256(SI), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PS  Z21, Z10, Z6
-	VMOVUPS      192(SI), Z22
-	VFMADD231PS  Z22, Z13, Z7
-	VMOVUPS      320(SI), Z23
-	VFMADD231PS  Z23, Z16, Z8
-	VMULPS       Z6, Z6, Z24
-	VADDPS       Z6, Z6, Z25
+turn690:
+	VMOVUPS      (BX), Z10
+	VMOVUPS      64(BX), Z11
+	VMOVUPS      (R9), Z12
+	VMOVUPS      128(BX), Z13
+	VMOVUPS      192(BX), Z14
+	VMOVUPS      64(R9), Z15
+	VMOVUPS      256(BX), Z16
+	VMOVUPS      320(BX), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      384(BX), Z19
+	VMOVUPS      448(BX), Z20
+	VMOVUPS      192(R9), Z21
+	VMULPS       (SI), Z10, Z6
+	VMULPS       128(SI), Z13, Z7
+	VMULPS       256(SI), Z16, Z8
+	VMULPS       384(SI), Z19, Z9
+	VFMADD231PS  64(SI), Z11, Z6
+	VFMADD231PS  192(SI), Z14, Z7
+	VFMADD231PS  320(SI), Z17, Z8
+	VFMADD231PS  448(SI), Z20, Z9
+	VMULPS       Z6, Z6, Z22
+	VADDPS       Z6, Z6, Z23
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z25
-	VMULPS       Z6, Z25, Z25
-	VMOVUPS      (R8)(CX*1), Z26
-	VFMADD231PS  Z26, Z24, Z1
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       (R8), Z26, Z26
-	VFMADD231PS  Z11, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z11
-	VADDPS       Z24, Z0, Z0
-	VMULPS       Z7, Z7, Z24
-	VADDPS       Z7, Z7, Z25
+	VFMSUB231PS  (DI), Z6, Z23
+	VMULPS       Z6, Z23, Z23
+	VMOVUPS      (R8)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z1
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       (R8), Z24, Z24
+	VFMADD231PS  Z12, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z12
+	VADDPS       Z22, Z0, Z0
+	VMULPS       Z7, Z7, Z22
+	VADDPS       Z7, Z7, Z23
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI), Z7, Z25
-	VMULPS       Z7, Z25, Z25
-	VMOVUPS      64(R8)(CX*1), Z26
-	VFMADD231PS  Z26, Z24, Z1
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       64(R8), Z26, Z26
-	VFMADD231PS  Z14, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z14
-	VADDPS       Z24, Z0, Z0
-	VMULPS       Z8, Z8, Z24
-	VADDPS       Z8, Z8, Z25
+	VFMSUB231PS  64(DI), Z7, Z23
+	VMULPS       Z7, Z23, Z23
+	VMOVUPS      64(R8)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z1
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       64(R8), Z24, Z24
+	VFMADD231PS  Z15, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z15
+	VADDPS       Z22, Z0, Z0
+	VMULPS       Z8, Z8, Z22
+	VADDPS       Z8, Z8, Z23
 	VMULPS       Z4, Z8, Z8
-	VFMSUB231PS  128(DI), Z8, Z25
-	VMULPS       Z8, Z25, Z25
-	VMOVUPS      128(R8)(CX*1), Z26
-	VFMADD231PS  Z26, Z24, Z1
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       128(R8), Z26, Z26
-	VFMADD231PS  Z17, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z17
-	VADDPS       Z24, Z0, Z0
-	VFNMADD231PS Z18, Z6, Z9
-	VFNMADD231PS Z21, Z6, Z10
-	VFNMADD231PS Z19, Z7, Z12
-	VFNMADD231PS Z22, Z7, Z13
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z23, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z18
-	VMULPS       Z18, Z9, Z6
-	VMOVUPS      128(SI)(DX*1), Z19
-	VMULPS       Z19, Z12, Z7
-	VMOVUPS      256(SI)(DX*1), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z10, Z6
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z13, Z7
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z16, Z8
-	VMULPS       Z6, Z6, Z24
-	VADDPS       Z6, Z6, Z25
+	VFMSUB231PS  128(DI), Z8, Z23
+	VMULPS       Z8, Z23, Z23
+	VMOVUPS      128(R8)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z1
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       128(R8), Z24, Z24
+	VFMADD231PS  Z18, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z18
+	VADDPS       Z22, Z0, Z0
+	VMULPS       Z9, Z9, Z22
+	VADDPS       Z9, Z9, Z23
+	VMULPS       Z4, Z9, Z9
+	VFMSUB231PS  192(DI), Z9, Z23
+	VMULPS       Z9, Z23, Z23
+	VMOVUPS      192(R8)(CX*1), Z24
+	VFMADD231PS  Z24, Z22, Z1
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       192(R8), Z24, Z24
+	VFMADD231PS  Z21, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z21
+	VADDPS       Z22, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z10
+	VFNMADD231PS 64(SI), Z6, Z11
+	VFNMADD231PS 128(SI), Z7, Z13
+	VFNMADD231PS 192(SI), Z7, Z14
+	VFNMADD231PS 256(SI), Z8, Z16
+	VFNMADD231PS 320(SI), Z8, Z17
+	VFNMADD231PS 384(SI), Z9, Z19
+	VFNMADD231PS 448(SI), Z9, Z20
+	VMULPS       (SI)(DX*1), Z10, Z6
+	VMULPS       128(SI)(DX*1), Z13, Z7
+	VMULPS       256(SI)(DX*1), Z16, Z8
+	VMULPS       384(SI)(DX*1), Z19, Z9
+	VFMADD231PS  64(SI)(DX*1), Z11, Z6
+	VFMADD231PS  192(SI)(DX*1), Z14, Z7
+	VFMADD231PS  320(SI)(DX*1), Z17, Z8
+	VFMADD231PS  448(SI)(DX*1), Z20, Z9
+	VMULPS       Z6, Z6, Z22
+	VADDPS       Z6, Z6, Z23
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z25
-	VMULPS       Z6, Z25, Z25
-	VMOVUPS      (R8)(CX*2), Z26
-	VFMADD231PS  Z26, Z24, Z3
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       (R8)(CX*1), Z26, Z26
-	VFMADD231PS  Z11, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z11
-	VADDPS       Z24, Z2, Z2
-	VMULPS       Z7, Z7, Z24
-	VADDPS       Z7, Z7, Z25
+	VFMSUB231PS  (DI)(CX*1), Z6, Z23
+	VMULPS       Z6, Z23, Z23
+	VMOVUPS      (R8)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z3
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       (R8)(CX*1), Z24, Z24
+	VFMADD231PS  Z12, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z12
+	VADDPS       Z22, Z2, Z2
+	VMULPS       Z7, Z7, Z22
+	VADDPS       Z7, Z7, Z23
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI)(CX*1), Z7, Z25
-	VMULPS       Z7, Z25, Z25
-	VMOVUPS      64(R8)(CX*2), Z26
-	VFMADD231PS  Z26, Z24, Z3
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       64(R8)(CX*1), Z26, Z26
-	VFMADD231PS  Z14, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z14
-	VADDPS       Z24, Z2, Z2
-	VMULPS       Z8, Z8, Z24
-	VADDPS       Z8, Z8, Z25
+	VFMSUB231PS  64(DI)(CX*1), Z7, Z23
+	VMULPS       Z7, Z23, Z23
+	VMOVUPS      64(R8)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z3
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       64(R8)(CX*1), Z24, Z24
+	VFMADD231PS  Z15, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z15
+	VADDPS       Z22, Z2, Z2
+	VMULPS       Z8, Z8, Z22
+	VADDPS       Z8, Z8, Z23
 	VMULPS       Z4, Z8, Z8
-	VFMSUB231PS  128(DI)(CX*1), Z8, Z25
-	VMULPS       Z8, Z25, Z25
-	VMOVUPS      128(R8)(CX*2), Z26
-	VFMADD231PS  Z26, Z24, Z3
-	VMULPS       Z26, Z25, Z24
-	VSUBPS       128(R8)(CX*1), Z26, Z26
-	VFMADD231PS  Z17, Z26, Z24
-	VFMADD231PS  Z5, Z25, Z17
-	VADDPS       Z24, Z2, Z2
-	VFNMADD231PS Z18, Z6, Z9
-	VFNMADD231PS Z21, Z6, Z10
-	VFNMADD231PS Z19, Z7, Z12
-	VFNMADD231PS Z22, Z7, Z13
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z23, Z8, Z16
-	VSHUFF64X2   $0x44, Z10, Z9, Z6
-	VSHUFF64X2   $0xee, Z10, Z9, Z7
+	VFMSUB231PS  128(DI)(CX*1), Z8, Z23
+	VMULPS       Z8, Z23, Z23
+	VMOVUPS      128(R8)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z3
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       128(R8)(CX*1), Z24, Z24
+	VFMADD231PS  Z18, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z18
+	VADDPS       Z22, Z2, Z2
+	VMULPS       Z9, Z9, Z22
+	VADDPS       Z9, Z9, Z23
+	VMULPS       Z4, Z9, Z9
+	VFMSUB231PS  192(DI)(CX*1), Z9, Z23
+	VMULPS       Z9, Z23, Z23
+	VMOVUPS      192(R8)(CX*2), Z24
+	VFMADD231PS  Z24, Z22, Z3
+	VMULPS       Z24, Z23, Z22
+	VSUBPS       192(R8)(CX*1), Z24, Z24
+	VFMADD231PS  Z21, Z24, Z22
+	VFMADD231PS  Z5, Z23, Z21
+	VADDPS       Z22, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z10
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z11
+	VFNMADD231PS 128(SI)(DX*1), Z7, Z13
+	VFNMADD231PS 192(SI)(DX*1), Z7, Z14
+	VFNMADD231PS 256(SI)(DX*1), Z8, Z16
+	VFNMADD231PS 320(SI)(DX*1), Z8, Z17
+	VFNMADD231PS 384(SI)(DX*1), Z9, Z19
+	VFNMADD231PS 448(SI)(DX*1), Z9, Z20
+	VSHUFF64X2   $0x44, Z11, Z10, Z6
+	VSHUFF64X2   $0xee, Z11, Z10, Z7
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
-	VMOVUPS      Z11, (R9)
-	VSHUFF64X2   $0x44, Z13, Z12, Z6
-	VSHUFF64X2   $0xee, Z13, Z12, Z7
+	VMOVUPS      Z12, (R9)
+	VSHUFF64X2   $0x44, Z14, Z13, Z6
+	VSHUFF64X2   $0xee, Z14, Z13, Z7
 	VMOVUPS      Z6, 128(BX)
 	VMOVUPS      Z7, 192(BX)
-	VMOVUPS      Z14, 64(R9)
-	VSHUFF64X2   $0x44, Z16, Z15, Z6
-	VSHUFF64X2   $0xee, Z16, Z15, Z7
+	VMOVUPS      Z15, 64(R9)
+	VSHUFF64X2   $0x44, Z17, Z16, Z6
+	VSHUFF64X2   $0xee, Z17, Z16, Z7
 	VMOVUPS      Z6, 256(BX)
 	VMOVUPS      Z7, 320(BX)
-	VMOVUPS      Z17, 128(R9)
-	ADDQ         $0x00000180, BX
-	ADDQ         $0x00000180, SI
-	ADDQ         $0x000000c0, DI
-	ADDQ         $0x000000c0, R8
-	ADDQ         $0x000000c0, R9
-	SUBQ         $0x00000006, R10
-	JGE          turn638
+	VMOVUPS      Z18, 128(R9)
+	VSHUFF64X2   $0x44, Z20, Z19, Z6
+	VSHUFF64X2   $0xee, Z20, Z19, Z7
+	VMOVUPS      Z6, 384(BX)
+	VMOVUPS      Z7, 448(BX)
+	VMOVUPS      Z21, 192(R9)
+	ADDQ         $0x00000200, BX
+	ADDQ         $0x00000200, SI
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000008, R10
+	JGE          turn690
 
-done639:
-	ADDQ $0x00000006, R10
+done691:
+	ADDQ $0x00000008, R10
 	SUBQ $0x00000002, R10
-	JLT  done641
+	JLT  done693
 
-turn640:
+turn692:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      (R9), Z9
-	VMOVUPS      (SI), Z10
-	VMULPS       Z10, Z7, Z6
-	VMOVUPS      64(SI), Z11
-	VFMADD231PS  Z11, Z8, Z6
-	VMULPS       Z6, Z6, Z12
-	VADDPS       Z6, Z6, Z13
+	VMULPS       (SI), Z7, Z6
+	VFMADD231PS  64(SI), Z8, Z6
+	VMULPS       Z6, Z6, Z10
+	VADDPS       Z6, Z6, Z11
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z13
-	VMULPS       Z6, Z13, Z13
-	VMOVUPS      (R8)(CX*1), Z14
-	VFMADD231PS  Z14, Z12, Z1
-	VMULPS       Z14, Z13, Z12
-	VSUBPS       (R8), Z14, Z14
-	VFMADD231PS  Z9, Z14, Z12
-	VFMADD231PS  Z5, Z13, Z9
-	VADDPS       Z12, Z0, Z0
-	VFNMADD231PS Z10, Z6, Z7
-	VFNMADD231PS Z11, Z6, Z8
-	VMOVUPS      (SI)(DX*1), Z10
-	VMULPS       Z10, Z7, Z6
-	VMOVUPS      64(SI)(DX*1), Z11
-	VFMADD231PS  Z11, Z8, Z6
-	VMULPS       Z6, Z6, Z12
-	VADDPS       Z6, Z6, Z13
+	VFMSUB231PS  (DI), Z6, Z11
+	VMULPS       Z6, Z11, Z11
+	VMOVUPS      (R8)(CX*1), Z12
+	VFMADD231PS  Z12, Z10, Z1
+	VMULPS       Z12, Z11, Z10
+	VSUBPS       (R8), Z12, Z12
+	VFMADD231PS  Z9, Z12, Z10
+	VFMADD231PS  Z5, Z11, Z9
+	VADDPS       Z10, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z7
+	VFNMADD231PS 64(SI), Z6, Z8
+	VMULPS       (SI)(DX*1), Z7, Z6
+	VFMADD231PS  64(SI)(DX*1), Z8, Z6
+	VMULPS       Z6, Z6, Z10
+	VADDPS       Z6, Z6, Z11
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z13
-	VMULPS       Z6, Z13, Z13
-	VMOVUPS      (R8)(CX*2), Z14
-	VFMADD231PS  Z14, Z12, Z3
-	VMULPS       Z14, Z13, Z12
-	VSUBPS       (R8)(CX*1), Z14, Z14
-	VFMADD231PS  Z9, Z14, Z12
-	VFMADD231PS  Z5, Z13, Z9
-	VADDPS       Z12, Z2, Z2
-	VFNMADD231PS Z10, Z6, Z7
-	VFNMADD231PS Z11, Z6, Z8
+	VFMSUB231PS  (DI)(CX*1), Z6, Z11
+	VMULPS       Z6, Z11, Z11
+	VMOVUPS      (R8)(CX*2), Z12
+	VFMADD231PS  Z12, Z10, Z3
+	VMULPS       Z12, Z11, Z10
+	VSUBPS       (R8)(CX*1), Z12, Z12
+	VFMADD231PS  Z9, Z12, Z10
+	VFMADD231PS  Z5, Z11, Z9
+	VADDPS       Z10, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z7
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z8
 	VSHUFF64X2   $0x44, Z8, Z7, Z6
 	VSHUFF64X2   $0xee, Z8, Z7, Z7
 	VMOVUPS      Z6, (BX)
@@ -17415,9 +18087,9 @@ turn640:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn640
+	JGE          turn692
 
-done641:
+done693:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -17428,48 +18100,44 @@ done641:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done643
+	JLT           done695
 
-turn642:
+turn694:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
-	VMOVUPS      (SI), Y10
-	VMULPS       Y10, Y7, Y6
-	VMOVUPS      32(SI), Y11
-	VFMADD231PS  Y11, Y8, Y6
-	VMULPS       Y6, Y6, Y12
-	VADDPS       Y6, Y6, Y13
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VMULPS       Y6, Y6, Y10
+	VADDPS       Y6, Y6, Y11
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI), Y6, Y13
-	VMULPS       Y6, Y13, Y13
-	VMOVUPS      (R8)(CX*1), Y14
-	VFMADD231PS  Y14, Y12, Y1
-	VMULPS       Y14, Y13, Y12
-	VSUBPS       (R8), Y14, Y14
-	VFMADD231PS  Y9, Y14, Y12
-	VFMADD231PS  Y5, Y13, Y9
-	VADDPS       Y12, Y0, Y0
-	VFNMADD231PS Y10, Y6, Y7
-	VFNMADD231PS Y11, Y6, Y8
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPS       Y10, Y7, Y6
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PS  Y11, Y8, Y6
-	VMULPS       Y6, Y6, Y12
-	VADDPS       Y6, Y6, Y13
+	VFMSUB231PS  (DI), Y6, Y11
+	VMULPS       Y6, Y11, Y11
+	VMOVUPS      (R8)(CX*1), Y12
+	VFMADD231PS  Y12, Y10, Y1
+	VMULPS       Y12, Y11, Y10
+	VSUBPS       (R8), Y12, Y12
+	VFMADD231PS  Y9, Y12, Y10
+	VFMADD231PS  Y5, Y11, Y9
+	VADDPS       Y10, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VMULPS       Y6, Y6, Y10
+	VADDPS       Y6, Y6, Y11
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI)(CX*1), Y6, Y13
-	VMULPS       Y6, Y13, Y13
-	VMOVUPS      (R8)(CX*2), Y14
-	VFMADD231PS  Y14, Y12, Y3
-	VMULPS       Y14, Y13, Y12
-	VSUBPS       (R8)(CX*1), Y14, Y14
-	VFMADD231PS  Y9, Y14, Y12
-	VFMADD231PS  Y5, Y13, Y9
-	VADDPS       Y12, Y2, Y2
-	VFNMADD231PS Y10, Y6, Y7
-	VFNMADD231PS Y11, Y6, Y8
+	VFMSUB231PS  (DI)(CX*1), Y6, Y11
+	VMULPS       Y6, Y11, Y11
+	VMOVUPS      (R8)(CX*2), Y12
+	VFMADD231PS  Y12, Y10, Y3
+	VMULPS       Y12, Y11, Y10
+	VSUBPS       (R8)(CX*1), Y12, Y12
+	VFMADD231PS  Y9, Y12, Y10
+	VFMADD231PS  Y5, Y11, Y9
+	VADDPS       Y10, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, (R9)
@@ -17479,9 +18147,9 @@ turn642:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn642
+	JGE          turn694
 
-done643:
+done695:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -17498,18 +18166,18 @@ done643:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat631
-	JMP     chosen613
+	JNZ     repeat683
+	JMP     chosen665
 
-other628:
+other680:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other644
+	JNE  other696
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done646
+	JLT  done698
 
-turn645:
+turn697:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -17549,12 +18217,12 @@ turn645:
 	VMOVUPS    Z1, 128(DI)(DX*1)
 	ADDQ       $0x000000c0, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn645
+	JGE        turn697
 
-done646:
+done698:
 	ADDQ $0x00000002, SI
 
-repeat647:
+repeat699:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -17572,130 +18240,165 @@ repeat647:
 	MOVQ         16(SP), R10
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000004, R10
-	JLT          done649
+	SUBQ         $0x00000006, R10
+	JLT          done701
 
-turn648:
-	VMOVUPS      (BX), Z9
+turn700:
+	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z6
 	VMOVUPS      128(BX), Z7
-	VSHUFF64X2   $0xe4, Z6, Z9, Z8
-	VSHUFF64X2   $0x4e, Z7, Z9, Z9
-	VSHUFF64X2   $0xe4, Z7, Z6, Z10
-	VMOVUPS      (R9), Z11
-	VMOVUPS      192(BX), Z13
+	VSHUFF64X2   $0xe4, Z6, Z8, Z9
+	VSHUFF64X2   $0x4e, Z7, Z8, Z10
+	VSHUFF64X2   $0xe4, Z7, Z6, Z11
+	VMOVUPS      (R9), Z12
+	VMOVUPS      192(BX), Z8
 	VMOVUPS      256(BX), Z6
 	VMOVUPS      320(BX), Z7
-	VSHUFF64X2   $0xe4, Z6, Z13, Z12
-	VSHUFF64X2   $0x4e, Z7, Z13, Z13
-	VSHUFF64X2   $0xe4, Z7, Z6, Z14
-	VMOVUPS      64(R9), Z15
-	VMOVUPS      (SI), Z16
-	VMULPS       Z16, Z8, Z6
-	VMOVUPS      192(SI), Z17
-	VMULPS       Z17, Z12, Z7
-	VMOVUPS      64(SI), Z18
-	VFMADD231PS  Z18, Z9, Z6
-	VMOVUPS      256(SI), Z19
-	VFMADD231PS  Z19, Z13, Z7
-	VMOVUPS      128(SI), Z20
-	VFMADD231PS  Z20, Z10, Z6
-	VMOVUPS      320(SI), Z21
-	VFMADD231PS  Z21, Z14, Z7
-	VMULPS       Z6, Z6, Z22
-	VADDPS       Z6, Z6, Z23
+	VSHUFF64X2   $0xe4, Z6, Z8, Z13
+	VSHUFF64X2   $0x4e, Z7, Z8, Z14
+	VSHUFF64X2   $0xe4, Z7, Z6, Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      384(BX), Z8
+	VMOVUPS      448(BX), Z6
+	VMOVUPS      512(BX), Z7
+	VSHUFF64X2   $0xe4, Z6, Z8, Z17
+	VSHUFF64X2   $0x4e, Z7, Z8, Z18
+	VSHUFF64X2   $0xe4, Z7, Z6, Z19
+	VMOVUPS      128(R9), Z20
+	VMULPS       (SI), Z9, Z6
+	VMULPS       192(SI), Z13, Z7
+	VMULPS       384(SI), Z17, Z8
+	VFMADD231PS  64(SI), Z10, Z6
+	VFMADD231PS  256(SI), Z14, Z7
+	VFMADD231PS  448(SI), Z18, Z8
+	VFMADD231PS  128(SI), Z11, Z6
+	VFMADD231PS  320(SI), Z15, Z7
+	VFMADD231PS  512(SI), Z19, Z8
+	VMULPS       Z6, Z6, Z21
+	VADDPS       Z6, Z6, Z22
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z23
-	VMULPS       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       (R8), Z24, Z24
-	VFMADD231PS  Z11, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z11
-	VADDPS       Z22, Z0, Z0
-	VMULPS       Z7, Z7, Z22
-	VADDPS       Z7, Z7, Z23
+	VFMSUB231PS  (DI), Z6, Z22
+	VMULPS       Z6, Z22, Z22
+	VMOVUPS      (R8)(CX*1), Z23
+	VFMADD231PS  Z23, Z21, Z1
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       (R8), Z23, Z23
+	VFMADD231PS  Z12, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z12
+	VADDPS       Z21, Z0, Z0
+	VMULPS       Z7, Z7, Z21
+	VADDPS       Z7, Z7, Z22
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI), Z7, Z23
-	VMULPS       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       64(R8), Z24, Z24
-	VFMADD231PS  Z15, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z15
-	VADDPS       Z22, Z0, Z0
-	VFNMADD231PS Z16, Z6, Z8
-	VFNMADD231PS Z18, Z6, Z9
-	VFNMADD231PS Z20, Z6, Z10
-	VFNMADD231PS Z17, Z7, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z21, Z7, Z14
-	VMOVUPS      (SI)(DX*1), Z16
-	VMULPS       Z16, Z8, Z6
-	VMOVUPS      192(SI)(DX*1), Z17
-	VMULPS       Z17, Z12, Z7
-	VMOVUPS      64(SI)(DX*1), Z18
-	VFMADD231PS  Z18, Z9, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VFMADD231PS  Z19, Z13, Z7
-	VMOVUPS      128(SI)(DX*1), Z20
-	VFMADD231PS  Z20, Z10, Z6
-	VMOVUPS      320(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z14, Z7
-	VMULPS       Z6, Z6, Z22
-	VADDPS       Z6, Z6, Z23
+	VFMSUB231PS  64(DI), Z7, Z22
+	VMULPS       Z7, Z22, Z22
+	VMOVUPS      64(R8)(CX*1), Z23
+	VFMADD231PS  Z23, Z21, Z1
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       64(R8), Z23, Z23
+	VFMADD231PS  Z16, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z16
+	VADDPS       Z21, Z0, Z0
+	VMULPS       Z8, Z8, Z21
+	VADDPS       Z8, Z8, Z22
+	VMULPS       Z4, Z8, Z8
+	VFMSUB231PS  128(DI), Z8, Z22
+	VMULPS       Z8, Z22, Z22
+	VMOVUPS      128(R8)(CX*1), Z23
+	VFMADD231PS  Z23, Z21, Z1
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       128(R8), Z23, Z23
+	VFMADD231PS  Z20, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z20
+	VADDPS       Z21, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z9
+	VFNMADD231PS 64(SI), Z6, Z10
+	VFNMADD231PS 128(SI), Z6, Z11
+	VFNMADD231PS 192(SI), Z7, Z13
+	VFNMADD231PS 256(SI), Z7, Z14
+	VFNMADD231PS 320(SI), Z7, Z15
+	VFNMADD231PS 384(SI), Z8, Z17
+	VFNMADD231PS 448(SI), Z8, Z18
+	VFNMADD231PS 512(SI), Z8, Z19
+	VMULPS       (SI)(DX*1), Z9, Z6
+	VMULPS       192(SI)(DX*1), Z13, Z7
+	VMULPS       384(SI)(DX*1), Z17, Z8
+	VFMADD231PS  64(SI)(DX*1), Z10, Z6
+	VFMADD231PS  256(SI)(DX*1), Z14, Z7
+	VFMADD231PS  448(SI)(DX*1), Z18, Z8
+	VFMADD231PS  128(SI)(DX*1), Z11, Z6
+	VFMADD231PS  320(SI)(DX*1), Z15, Z7
+	VFMADD231PS  512(SI)(DX*1), Z19, Z8
+	VMULPS       Z6, Z6, Z21
+	VADDPS       Z6, Z6, Z22
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z23
-	VMULPS       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       (R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z11, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z11
-	VADDPS       Z22, Z2, Z2
-	VMULPS       Z7, Z7, Z22
-	VADDPS       Z7, Z7, Z23
+	VFMSUB231PS  (DI)(CX*1), Z6, Z22
+	VMULPS       Z6, Z22, Z22
+	VMOVUPS      (R8)(CX*2), Z23
+	VFMADD231PS  Z23, Z21, Z3
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       (R8)(CX*1), Z23, Z23
+	VFMADD231PS  Z12, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z12
+	VADDPS       Z21, Z2, Z2
+	VMULPS       Z7, Z7, Z21
+	VADDPS       Z7, Z7, Z22
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI)(CX*1), Z7, Z23
-	VMULPS       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       64(R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z15, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z15
-	VADDPS       Z22, Z2, Z2
-	VFNMADD231PS Z16, Z6, Z8
-	VFNMADD231PS Z18, Z6, Z9
-	VFNMADD231PS Z20, Z6, Z10
-	VFNMADD231PS Z17, Z7, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z21, Z7, Z14
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, 128(BX)
-	VMOVUPS      Z11, (R9)
-	VMOVUPS      Z12, 192(BX)
-	VMOVUPS      Z13, 256(BX)
-	VMOVUPS      Z14, 320(BX)
-	VMOVUPS      Z15, 64(R9)
-	ADDQ         $0x00000180, BX
-	ADDQ         $0x00000180, SI
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000004, R10
-	JGE          turn648
+	VFMSUB231PS  64(DI)(CX*1), Z7, Z22
+	VMULPS       Z7, Z22, Z22
+	VMOVUPS      64(R8)(CX*2), Z23
+	VFMADD231PS  Z23, Z21, Z3
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       64(R8)(CX*1), Z23, Z23
+	VFMADD231PS  Z16, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z16
+	VADDPS       Z21, Z2, Z2
+	VMULPS       Z8, Z8, Z21
+	VADDPS       Z8, Z8, Z22
+	VMULPS       Z4, Z8, Z8
+	VFMSUB231PS  128(DI)(CX*1), Z8, Z22
+	VMULPS       Z8, Z22, Z22
+	VMOVUPS      128(R8)(CX*2), Z23
+	VFMADD231PS  Z23, Z21, Z3
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       128(R8)(CX*1), Z23, Z23
+	VFMADD231PS  Z20, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z20
+	VADDPS       Z21, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z7, Z13
+	VFNMADD231PS 256(SI)(DX*1), Z7, Z14
+	VFNMADD231PS 320(SI)(DX*1), Z7, Z15
+	VFNMADD231PS 384(SI)(DX*1), Z8, Z17
+	VFNMADD231PS 448(SI)(DX*1), Z8, Z18
+	VFNMADD231PS 512(SI)(DX*1), Z8, Z19
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      Z10, 64(BX)
+	VMOVUPS      Z11, 128(BX)
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      Z13, 192(BX)
+	VMOVUPS      Z14, 256(BX)
+	VMOVUPS      Z15, 320(BX)
+	VMOVUPS      Z16, 64(R9)
+	VMOVUPS      Z17, 384(BX)
+	VMOVUPS      Z18, 448(BX)
+	VMOVUPS      Z19, 512(BX)
+	VMOVUPS      Z20, 128(R9)
+	ADDQ         $0x00000240, BX
+	ADDQ         $0x00000240, SI
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x000000c0, R9
+	SUBQ         $0x00000006, R10
+	JGE          turn700
 
-done649:
-	ADDQ $0x00000004, R10
+done701:
+	ADDQ $0x00000006, R10
 	SUBQ $0x00000002, R10
-	JLT  done651
+	JLT  done703
 
-turn650:
+turn702:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z6
 	VMOVUPS      128(BX), Z9
@@ -17703,48 +18406,42 @@ turn650:
 	VSHUFF64X2   $0x4e, Z9, Z8, Z8
 	VSHUFF64X2   $0xe4, Z9, Z6, Z9
 	VMOVUPS      (R9), Z10
-	VMOVUPS      (SI), Z11
-	VMULPS       Z11, Z7, Z6
-	VMOVUPS      64(SI), Z12
-	VFMADD231PS  Z12, Z8, Z6
-	VMOVUPS      128(SI), Z13
-	VFMADD231PS  Z13, Z9, Z6
-	VMULPS       Z6, Z6, Z14
-	VADDPS       Z6, Z6, Z15
+	VMULPS       (SI), Z7, Z6
+	VFMADD231PS  64(SI), Z8, Z6
+	VFMADD231PS  128(SI), Z9, Z6
+	VMULPS       Z6, Z6, Z11
+	VADDPS       Z6, Z6, Z12
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z15
-	VMULPS       Z6, Z15, Z15
-	VMOVUPS      (R8)(CX*1), Z16
-	VFMADD231PS  Z16, Z14, Z1
-	VMULPS       Z16, Z15, Z14
-	VSUBPS       (R8), Z16, Z16
-	VFMADD231PS  Z10, Z16, Z14
-	VFMADD231PS  Z5, Z15, Z10
-	VADDPS       Z14, Z0, Z0
-	VFNMADD231PS Z11, Z6, Z7
-	VFNMADD231PS Z12, Z6, Z8
-	VFNMADD231PS Z13, Z6, Z9
-	VMOVUPS      (SI)(DX*1), Z11
-	VMULPS       Z11, Z7, Z6
-	VMOVUPS      64(SI)(DX*1), Z12
-	VFMADD231PS  Z12, Z8, Z6
-	VMOVUPS      128(SI)(DX*1), Z13
-	VFMADD231PS  Z13, Z9, Z6
-	VMULPS       Z6, Z6, Z14
-	VADDPS       Z6, Z6, Z15
+	VFMSUB231PS  (DI), Z6, Z12
+	VMULPS       Z6, Z12, Z12
+	VMOVUPS      (R8)(CX*1), Z13
+	VFMADD231PS  Z13, Z11, Z1
+	VMULPS       Z13, Z12, Z11
+	VSUBPS       (R8), Z13, Z13
+	VFMADD231PS  Z10, Z13, Z11
+	VFMADD231PS  Z5, Z12, Z10
+	VADDPS       Z11, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z7
+	VFNMADD231PS 64(SI), Z6, Z8
+	VFNMADD231PS 128(SI), Z6, Z9
+	VMULPS       (SI)(DX*1), Z7, Z6
+	VFMADD231PS  64(SI)(DX*1), Z8, Z6
+	VFMADD231PS  128(SI)(DX*1), Z9, Z6
+	VMULPS       Z6, Z6, Z11
+	VADDPS       Z6, Z6, Z12
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z15
-	VMULPS       Z6, Z15, Z15
-	VMOVUPS      (R8)(CX*2), Z16
-	VFMADD231PS  Z16, Z14, Z3
-	VMULPS       Z16, Z15, Z14
-	VSUBPS       (R8)(CX*1), Z16, Z16
-	VFMADD231PS  Z10, Z16, Z14
-	VFMADD231PS  Z5, Z15, Z10
-	VADDPS       Z14, Z2, Z2
-	VFNMADD231PS Z11, Z6, Z7
-	VFNMADD231PS Z12, Z6, Z8
-	VFNMADD231PS Z13, Z6, Z9
+	VFMSUB231PS  (DI)(CX*1), Z6, Z12
+	VMULPS       Z6, Z12, Z12
+	VMOVUPS      (R8)(CX*2), Z13
+	VFMADD231PS  Z13, Z11, Z3
+	VMULPS       Z13, Z12, Z11
+	VSUBPS       (R8)(CX*1), Z13, Z13
+	VFMADD231PS  Z10, Z13, Z11
+	VFMADD231PS  Z5, Z12, Z10
+	VADDPS       Z11, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z7
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z8
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z9
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, 64(BX)
 	VMOVUPS      Z9, 128(BX)
@@ -17755,9 +18452,9 @@ turn650:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn650
+	JGE          turn702
 
-done651:
+done703:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -17768,55 +18465,49 @@ done651:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done653
+	JLT           done705
 
-turn652:
+turn704:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
 	VMOVUPS      (R9), Y10
-	VMOVUPS      (SI), Y11
-	VMULPS       Y11, Y7, Y6
-	VMOVUPS      32(SI), Y12
-	VFMADD231PS  Y12, Y8, Y6
-	VMOVUPS      64(SI), Y13
-	VFMADD231PS  Y13, Y9, Y6
-	VMULPS       Y6, Y6, Y14
-	VADDPS       Y6, Y6, Y15
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VFMADD231PS  64(SI), Y9, Y6
+	VMULPS       Y6, Y6, Y11
+	VADDPS       Y6, Y6, Y12
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI), Y6, Y15
-	VMULPS       Y6, Y15, Y15
-	VMOVUPS      (R8)(CX*1), Y16
-	VFMADD231PS  Y16, Y14, Y1
-	VMULPS       Y16, Y15, Y14
-	VSUBPS       (R8), Y16, Y16
-	VFMADD231PS  Y10, Y16, Y14
-	VFMADD231PS  Y5, Y15, Y10
-	VADDPS       Y14, Y0, Y0
-	VFNMADD231PS Y11, Y6, Y7
-	VFNMADD231PS Y12, Y6, Y8
-	VFNMADD231PS Y13, Y6, Y9
-	VMOVUPS      (SI)(DX*1), Y11
-	VMULPS       Y11, Y7, Y6
-	VMOVUPS      32(SI)(DX*1), Y12
-	VFMADD231PS  Y12, Y8, Y6
-	VMOVUPS      64(SI)(DX*1), Y13
-	VFMADD231PS  Y13, Y9, Y6
-	VMULPS       Y6, Y6, Y14
-	VADDPS       Y6, Y6, Y15
+	VFMSUB231PS  (DI), Y6, Y12
+	VMULPS       Y6, Y12, Y12
+	VMOVUPS      (R8)(CX*1), Y13
+	VFMADD231PS  Y13, Y11, Y1
+	VMULPS       Y13, Y12, Y11
+	VSUBPS       (R8), Y13, Y13
+	VFMADD231PS  Y10, Y13, Y11
+	VFMADD231PS  Y5, Y12, Y10
+	VADDPS       Y11, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y6
+	VMULPS       Y6, Y6, Y11
+	VADDPS       Y6, Y6, Y12
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI)(CX*1), Y6, Y15
-	VMULPS       Y6, Y15, Y15
-	VMOVUPS      (R8)(CX*2), Y16
-	VFMADD231PS  Y16, Y14, Y3
-	VMULPS       Y16, Y15, Y14
-	VSUBPS       (R8)(CX*1), Y16, Y16
-	VFMADD231PS  Y10, Y16, Y14
-	VFMADD231PS  Y5, Y15, Y10
-	VADDPS       Y14, Y2, Y2
-	VFNMADD231PS Y11, Y6, Y7
-	VFNMADD231PS Y12, Y6, Y8
-	VFNMADD231PS Y13, Y6, Y9
+	VFMSUB231PS  (DI)(CX*1), Y6, Y12
+	VMULPS       Y6, Y12, Y12
+	VMOVUPS      (R8)(CX*2), Y13
+	VFMADD231PS  Y13, Y11, Y3
+	VMULPS       Y13, Y12, Y11
+	VSUBPS       (R8)(CX*1), Y13, Y13
+	VFMADD231PS  Y10, Y13, Y11
+	VFMADD231PS  Y5, Y12, Y10
+	VADDPS       Y11, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, 64(BX)
@@ -17827,9 +18518,9 @@ turn652:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn652
+	JGE          turn704
 
-done653:
+done705:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -17857,176 +18548,205 @@ done653:
 	MOVQ         16(SP), R10
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000004, R10
-	JLT          done655
+	SUBQ         $0x00000006, R10
+	JLT          done707
 
-turn654:
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS      (R9), Z11
-	VMOVUPS      192(BX), Z12
-	VMOVUPS      256(BX), Z13
-	VMOVUPS      320(BX), Z14
-	VMOVUPS      64(R9), Z15
-	VMOVUPS      (SI), Z16
-	VMULPS       Z16, Z8, Z6
-	VMOVUPS      192(SI), Z17
-	VMULPS       Z17, Z12, Z7
-	VMOVUPS      64(SI), Z18
-	VFMADD231PS  Z18, Z9, Z6
-	VMOVUPS      256(SI), Z19
-	VFMADD231PS  Z19, Z13, Z7
-	VMOVUPS      128(SI), Z20
-	VFMADD231PS  Z20, Z10, Z6
-	VMOVUPS      320(SI), Z21
-	VFMADD231PS  Z21, Z14, Z7
-	VMULPS       Z6, Z6, Z22
-	VADDPS       Z6, Z6, Z23
+turn706:
+	VMOVUPS      (BX), Z9
+	VMOVUPS      64(BX), Z10
+	VMOVUPS      128(BX), Z11
+	VMOVUPS      (R9), Z12
+	VMOVUPS      192(BX), Z13
+	VMOVUPS      256(BX), Z14
+	VMOVUPS      320(BX), Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      384(BX), Z17
+	VMOVUPS      448(BX), Z18
+	VMOVUPS      512(BX), Z19
+	VMOVUPS      128(R9), Z20
+	VMULPS       (SI), Z9, Z6
+	VMULPS       192(SI), Z13, Z7
+	VMULPS       384(SI), Z17, Z8
+	VFMADD231PS  64(SI), Z10, Z6
+	VFMADD231PS  256(SI), Z14, Z7
+	VFMADD231PS  448(SI), Z18, Z8
+	VFMADD231PS  128(SI), Z11, Z6
+	VFMADD231PS  320(SI), Z15, Z7
+	VFMADD231PS  512(SI), Z19, Z8
+	VMULPS       Z6, Z6, Z21
+	VADDPS       Z6, Z6, Z22
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z23
-	VMULPS       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       (R8), Z24, Z24
-	VFMADD231PS  Z11, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z11
-	VADDPS       Z22, Z0, Z0
-	VMULPS       Z7, Z7, Z22
-	VADDPS       Z7, Z7, Z23
+	VFMSUB231PS  (DI), Z6, Z22
+	VMULPS       Z6, Z22, Z22
+	VMOVUPS      (R8)(CX*1), Z23
+	VFMADD231PS  Z23, Z21, Z1
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       (R8), Z23, Z23
+	VFMADD231PS  Z12, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z12
+	VADDPS       Z21, Z0, Z0
+	VMULPS       Z7, Z7, Z21
+	VADDPS       Z7, Z7, Z22
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI), Z7, Z23
-	VMULPS       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*1), Z24
-	VFMADD231PS  Z24, Z22, Z1
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       64(R8), Z24, Z24
-	VFMADD231PS  Z15, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z15
-	VADDPS       Z22, Z0, Z0
-	VFNMADD231PS Z16, Z6, Z8
-	VFNMADD231PS Z18, Z6, Z9
-	VFNMADD231PS Z20, Z6, Z10
-	VFNMADD231PS Z17, Z7, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z21, Z7, Z14
-	VMOVUPS      (SI)(DX*1), Z16
-	VMULPS       Z16, Z8, Z6
-	VMOVUPS      192(SI)(DX*1), Z17
-	VMULPS       Z17, Z12, Z7
-	VMOVUPS      64(SI)(DX*1), Z18
-	VFMADD231PS  Z18, Z9, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VFMADD231PS  Z19, Z13, Z7
-	VMOVUPS      128(SI)(DX*1), Z20
-	VFMADD231PS  Z20, Z10, Z6
-	VMOVUPS      320(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z14, Z7
-	VMULPS       Z6, Z6, Z22
-	VADDPS       Z6, Z6, Z23
+	VFMSUB231PS  64(DI), Z7, Z22
+	VMULPS       Z7, Z22, Z22
+	VMOVUPS      64(R8)(CX*1), Z23
+	VFMADD231PS  Z23, Z21, Z1
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       64(R8), Z23, Z23
+	VFMADD231PS  Z16, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z16
+	VADDPS       Z21, Z0, Z0
+	VMULPS       Z8, Z8, Z21
+	VADDPS       Z8, Z8, Z22
+	VMULPS       Z4, Z8, Z8
+	VFMSUB231PS  128(DI), Z8, Z22
+	VMULPS       Z8, Z22, Z22
+	VMOVUPS      128(R8)(CX*1), Z23
+	VFMADD231PS  Z23, Z21, Z1
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       128(R8), Z23, Z23
+	VFMADD231PS  Z20, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z20
+	VADDPS       Z21, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z9
+	VFNMADD231PS 64(SI), Z6, Z10
+	VFNMADD231PS 128(SI), Z6, Z11
+	VFNMADD231PS 192(SI), Z7, Z13
+	VFNMADD231PS 256(SI), Z7, Z14
+	VFNMADD231PS 320(SI), Z7, Z15
+	VFNMADD231PS 384(SI), Z8, Z17
+	VFNMADD231PS 448(SI), Z8, Z18
+	VFNMADD231PS 512(SI), Z8, Z19
+	VMULPS       (SI)(DX*1), Z9, Z6
+	VMULPS       192(SI)(DX*1), Z13, Z7
+	VMULPS       384(SI)(DX*1), Z17, Z8
+	VFMADD231PS  64(SI)(DX*1), Z10, Z6
+	VFMADD231PS  256(SI)(DX*1), Z14, Z7
+	VFMADD231PS  448(SI)(DX*1), Z18, Z8
+	VFMADD231PS  128(SI)(DX*1), Z11, Z6
+	VFMADD231PS  320(SI)(DX*1), Z15, Z7
+	VFMADD231PS  512(SI)(DX*1), Z19, Z8
+	VMULPS       Z6, Z6, Z21
+	VADDPS       Z6, Z6, Z22
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z23
-	VMULPS       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       (R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z11, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z11
-	VADDPS       Z22, Z2, Z2
-	VMULPS       Z7, Z7, Z22
-	VADDPS       Z7, Z7, Z23
+	VFMSUB231PS  (DI)(CX*1), Z6, Z22
+	VMULPS       Z6, Z22, Z22
+	VMOVUPS      (R8)(CX*2), Z23
+	VFMADD231PS  Z23, Z21, Z3
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       (R8)(CX*1), Z23, Z23
+	VFMADD231PS  Z12, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z12
+	VADDPS       Z21, Z2, Z2
+	VMULPS       Z7, Z7, Z21
+	VADDPS       Z7, Z7, Z22
 	VMULPS       Z4, Z7, Z7
-	VFMSUB231PS  64(DI)(CX*1), Z7, Z23
-	VMULPS       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*2), Z24
-	VFMADD231PS  Z24, Z22, Z3
-	VMULPS       Z24, Z23, Z22
-	VSUBPS       64(R8)(CX*1), Z24, Z24
-	VFMADD231PS  Z15, Z24, Z22
-	VFMADD231PS  Z5, Z23, Z15
-	VADDPS       Z22, Z2, Z2
-	VFNMADD231PS Z16, Z6, Z8
-	VFNMADD231PS Z18, Z6, Z9
-	VFNMADD231PS Z20, Z6, Z10
-	VFNMADD231PS Z17, Z7, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z21, Z7, Z14
-	VSHUFF64X2   $0x44, Z9, Z8, Z6
-	VSHUFF64X2   $0xe4, Z8, Z10, Z7
-	VSHUFF64X2   $0xee, Z10, Z9, Z8
+	VFMSUB231PS  64(DI)(CX*1), Z7, Z22
+	VMULPS       Z7, Z22, Z22
+	VMOVUPS      64(R8)(CX*2), Z23
+	VFMADD231PS  Z23, Z21, Z3
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       64(R8)(CX*1), Z23, Z23
+	VFMADD231PS  Z16, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z16
+	VADDPS       Z21, Z2, Z2
+	VMULPS       Z8, Z8, Z21
+	VADDPS       Z8, Z8, Z22
+	VMULPS       Z4, Z8, Z8
+	VFMSUB231PS  128(DI)(CX*1), Z8, Z22
+	VMULPS       Z8, Z22, Z22
+	VMOVUPS      128(R8)(CX*2), Z23
+	VFMADD231PS  Z23, Z21, Z3
+	VMULPS       Z23, Z22, Z21
+	VSUBPS       128(R8)(CX*1), Z23, Z23
+	VFMADD231PS  Z20, Z23, Z21
+	VFMADD231PS  Z5, Z22, Z20
+	VADDPS       Z21, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z7, Z13
+	VFNMADD231PS 256(SI)(DX*1), Z7, Z14
+	VFNMADD231PS 320(SI)(DX*1), Z7, Z15
+	VFNMADD231PS 384(SI)(DX*1), Z8, Z17
+	VFNMADD231PS 448(SI)(DX*1), Z8, Z18
+	VFNMADD231PS 512(SI)(DX*1), Z8, Z19
+	VSHUFF64X2   $0x44, Z10, Z9, Z6
+	VSHUFF64X2   $0xe4, Z9, Z11, Z7
+	VSHUFF64X2   $0xee, Z11, Z10, Z8
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	VMOVUPS      Z8, 128(BX)
-	VMOVUPS      Z11, (R9)
-	VSHUFF64X2   $0x44, Z13, Z12, Z6
-	VSHUFF64X2   $0xe4, Z12, Z14, Z7
-	VSHUFF64X2   $0xee, Z14, Z13, Z8
+	VMOVUPS      Z12, (R9)
+	VSHUFF64X2   $0x44, Z14, Z13, Z6
+	VSHUFF64X2   $0xe4, Z13, Z15, Z7
+	VSHUFF64X2   $0xee, Z15, Z14, Z8
 	VMOVUPS      Z6, 192(BX)
 	VMOVUPS      Z7, 256(BX)
 	VMOVUPS      Z8, 320(BX)
-	VMOVUPS      Z15, 64(R9)
-	ADDQ         $0x00000180, BX
-	ADDQ         $0x00000180, SI
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000004, R10
-	JGE          turn654
+	VMOVUPS      Z16, 64(R9)
+	VSHUFF64X2   $0x44, Z18, Z17, Z6
+	VSHUFF64X2   $0xe4, Z17, Z19, Z7
+	VSHUFF64X2   $0xee, Z19, Z18, Z8
+	VMOVUPS      Z6, 384(BX)
+	VMOVUPS      Z7, 448(BX)
+	VMOVUPS      Z8, 512(BX)
+	VMOVUPS      Z20, 128(R9)
+	ADDQ         $0x00000240, BX
+	ADDQ         $0x00000240, SI
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x000000c0, R9
+	SUBQ         $0x00000006, R10
+	JGE          turn706
 
-done655:
-	ADDQ $0x00000004, R10
+done707:
+	ADDQ $0x00000006, R10
 	SUBQ $0x00000002, R10
-	JLT  done657
+	JLT  done709
 
-turn656:
+turn708:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
 	VMOVUPS      (R9), Z10
-	VMOVUPS      (SI), Z11
-	VMULPS       Z11, Z7, Z6
-	VMOVUPS      64(SI), Z12
-	VFMADD231PS  Z12, Z8, Z6
-	VMOVUPS      128(SI), Z13
-	VFMADD231PS  Z13, Z9, Z6
-	VMULPS       Z6, Z6, Z14
-	VADDPS       Z6, Z6, Z15
+	VMULPS       (SI), Z7, Z6
+	VFMADD231PS  64(SI), Z8, Z6
+	VFMADD231PS  128(SI), Z9, Z6
+	VMULPS       Z6, Z6, Z11
+	VADDPS       Z6, Z6, Z12
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z15
-	VMULPS       Z6, Z15, Z15
-	VMOVUPS      (R8)(CX*1), Z16
-	VFMADD231PS  Z16, Z14, Z1
-	VMULPS       Z16, Z15, Z14
-	VSUBPS       (R8), Z16, Z16
-	VFMADD231PS  Z10, Z16, Z14
-	VFMADD231PS  Z5, Z15, Z10
-	VADDPS       Z14, Z0, Z0
-	VFNMADD231PS Z11, Z6, Z7
-	VFNMADD231PS Z12, Z6, Z8
-	VFNMADD231PS Z13, Z6, Z9
-	VMOVUPS      (SI)(DX*1), Z11
-	VMULPS       Z11, Z7, Z6
-	VMOVUPS      64(SI)(DX*1), Z12
-	VFMADD231PS  Z12, Z8, Z6
-	VMOVUPS      128(SI)(DX*1), Z13
-	VFMADD231PS  Z13, Z9, Z6
-	VMULPS       Z6, Z6, Z14
-	VADDPS       Z6, Z6, Z15
+	VFMSUB231PS  (DI), Z6, Z12
+	VMULPS       Z6, Z12, Z12
+	VMOVUPS      (R8)(CX*1), Z13
+	VFMADD231PS  Z13, Z11, Z1
+	VMULPS       Z13, Z12, Z11
+	VSUBPS       (R8), Z13, Z13
+	VFMADD231PS  Z10, Z13, Z11
+	VFMADD231PS  Z5, Z12, Z10
+	VADDPS       Z11, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z7
+	VFNMADD231PS 64(SI), Z6, Z8
+	VFNMADD231PS 128(SI), Z6, Z9
+	VMULPS       (SI)(DX*1), Z7, Z6
+	VFMADD231PS  64(SI)(DX*1), Z8, Z6
+	VFMADD231PS  128(SI)(DX*1), Z9, Z6
+	VMULPS       Z6, Z6, Z11
+	VADDPS       Z6, Z6, Z12
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z15
-	VMULPS       Z6, Z15, Z15
-	VMOVUPS      (R8)(CX*2), Z16
-	VFMADD231PS  Z16, Z14, Z3
-	VMULPS       Z16, Z15, Z14
-	VSUBPS       (R8)(CX*1), Z16, Z16
-	VFMADD231PS  Z10, Z16, Z14
-	VFMADD231PS  Z5, Z15, Z10
-	VADDPS       Z14, Z2, Z2
-	VFNMADD231PS Z11, Z6, Z7
-	VFNMADD231PS Z12, Z6, Z8
-	VFNMADD231PS Z13, Z6, Z9
+	VFMSUB231PS  (DI)(CX*1), Z6, Z12
+	VMULPS       Z6, Z12, Z12
+	VMOVUPS      (R8)(CX*2), Z13
+	VFMADD231PS  Z13, Z11, Z3
+	VMULPS       Z13, Z12, Z11
+	VSUBPS       (R8)(CX*1), Z13, Z13
+	VFMADD231PS  Z10, Z13, Z11
+	VFMADD231PS  Z5, Z12, Z10
+	VADDPS       Z11, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z7
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z8
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z9
 	VSHUFF64X2   $0x44, Z8, Z7, Z6
 	VSHUFF64X2   $0xe4, Z7, Z9, Z7
 	VSHUFF64X2   $0xee, Z9, Z8, Z8
@@ -18040,9 +18760,9 @@ turn656:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn656
+	JGE          turn708
 
-done657:
+done709:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -18053,55 +18773,49 @@ done657:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done659
+	JLT           done711
 
-turn658:
+turn710:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
 	VMOVUPS      (R9), Y10
-	VMOVUPS      (SI), Y11
-	VMULPS       Y11, Y7, Y6
-	VMOVUPS      32(SI), Y12
-	VFMADD231PS  Y12, Y8, Y6
-	VMOVUPS      64(SI), Y13
-	VFMADD231PS  Y13, Y9, Y6
-	VMULPS       Y6, Y6, Y14
-	VADDPS       Y6, Y6, Y15
+	VMULPS       (SI), Y7, Y6
+	VFMADD231PS  32(SI), Y8, Y6
+	VFMADD231PS  64(SI), Y9, Y6
+	VMULPS       Y6, Y6, Y11
+	VADDPS       Y6, Y6, Y12
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI), Y6, Y15
-	VMULPS       Y6, Y15, Y15
-	VMOVUPS      (R8)(CX*1), Y16
-	VFMADD231PS  Y16, Y14, Y1
-	VMULPS       Y16, Y15, Y14
-	VSUBPS       (R8), Y16, Y16
-	VFMADD231PS  Y10, Y16, Y14
-	VFMADD231PS  Y5, Y15, Y10
-	VADDPS       Y14, Y0, Y0
-	VFNMADD231PS Y11, Y6, Y7
-	VFNMADD231PS Y12, Y6, Y8
-	VFNMADD231PS Y13, Y6, Y9
-	VMOVUPS      (SI)(DX*1), Y11
-	VMULPS       Y11, Y7, Y6
-	VMOVUPS      32(SI)(DX*1), Y12
-	VFMADD231PS  Y12, Y8, Y6
-	VMOVUPS      64(SI)(DX*1), Y13
-	VFMADD231PS  Y13, Y9, Y6
-	VMULPS       Y6, Y6, Y14
-	VADDPS       Y6, Y6, Y15
+	VFMSUB231PS  (DI), Y6, Y12
+	VMULPS       Y6, Y12, Y12
+	VMOVUPS      (R8)(CX*1), Y13
+	VFMADD231PS  Y13, Y11, Y1
+	VMULPS       Y13, Y12, Y11
+	VSUBPS       (R8), Y13, Y13
+	VFMADD231PS  Y10, Y13, Y11
+	VFMADD231PS  Y5, Y12, Y10
+	VADDPS       Y11, Y0, Y0
+	VFNMADD231PS (SI), Y6, Y7
+	VFNMADD231PS 32(SI), Y6, Y8
+	VFNMADD231PS 64(SI), Y6, Y9
+	VMULPS       (SI)(DX*1), Y7, Y6
+	VFMADD231PS  32(SI)(DX*1), Y8, Y6
+	VFMADD231PS  64(SI)(DX*1), Y9, Y6
+	VMULPS       Y6, Y6, Y11
+	VADDPS       Y6, Y6, Y12
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI)(CX*1), Y6, Y15
-	VMULPS       Y6, Y15, Y15
-	VMOVUPS      (R8)(CX*2), Y16
-	VFMADD231PS  Y16, Y14, Y3
-	VMULPS       Y16, Y15, Y14
-	VSUBPS       (R8)(CX*1), Y16, Y16
-	VFMADD231PS  Y10, Y16, Y14
-	VFMADD231PS  Y5, Y15, Y10
-	VADDPS       Y14, Y2, Y2
-	VFNMADD231PS Y11, Y6, Y7
-	VFNMADD231PS Y12, Y6, Y8
-	VFNMADD231PS Y13, Y6, Y9
+	VFMSUB231PS  (DI)(CX*1), Y6, Y12
+	VMULPS       Y6, Y12, Y12
+	VMOVUPS      (R8)(CX*2), Y13
+	VFMADD231PS  Y13, Y11, Y3
+	VMULPS       Y13, Y12, Y11
+	VSUBPS       (R8)(CX*1), Y13, Y13
+	VFMADD231PS  Y10, Y13, Y11
+	VFMADD231PS  Y5, Y12, Y10
+	VADDPS       Y11, Y2, Y2
+	VFNMADD231PS (SI)(DX*1), Y6, Y7
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y9
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, 64(BX)
@@ -18112,9 +18826,9 @@ turn658:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn658
+	JGE          turn710
 
-done659:
+done711:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -18131,18 +18845,18 @@ done659:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat647
-	JMP     chosen613
+	JNZ     repeat699
+	JMP     chosen665
 
-other644:
+other696:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other660
+	JNE  other712
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done662
+	JLT  done714
 
-turn661:
+turn713:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -18194,12 +18908,12 @@ turn661:
 	VMOVUPS    Z1, 192(DI)(DX*1)
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn661
+	JGE        turn713
 
-done662:
+done714:
 	ADDQ $0x00000002, SI
 
-repeat663:
+repeat715:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -18217,56 +18931,61 @@ repeat663:
 	MOVQ         16(SP), R10
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000004, R10
-	JLT          done665
+	SUBQ         $0x00000006, R10
+	JLT          done717
 
-turn664:
+turn716:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z6
 	VMOVUPS      128(BX), Z9
 	VMOVUPS      192(BX), Z7
-	VSHUFF64X2   $0x44, Z9, Z8, Z10
-	VSHUFF64X2   $0xee, Z9, Z8, Z11
-	VSHUFF64X2   $0x44, Z7, Z6, Z12
-	VSHUFF64X2   $0xee, Z7, Z6, Z13
-	VMOVUPS      (R9), Z14
+	VSHUFF64X2   $0x44, Z9, Z8, Z12
+	VSHUFF64X2   $0xee, Z9, Z8, Z13
+	VSHUFF64X2   $0x44, Z7, Z6, Z14
+	VSHUFF64X2   $0xee, Z7, Z6, Z15
+	VMOVUPS      (R9), Z16
 	VMOVUPS      256(BX), Z8
 	VMOVUPS      320(BX), Z6
 	VMOVUPS      384(BX), Z9
 	VMOVUPS      448(BX), Z7
-	VSHUFF64X2   $0x44, Z9, Z8, Z15
-	VSHUFF64X2   $0xee, Z9, Z8, Z16
-	VSHUFF64X2   $0x44, Z7, Z6, Z17
-	VSHUFF64X2   $0xee, Z7, Z6, Z18
-	VMOVUPS      64(R9), Z19
-	VMOVUPS      (SI), Z20
-	VMULPS       Z20, Z10, Z6
-	VMOVUPS      256(SI), Z21
-	VMULPS       Z21, Z15, Z8
-	VMOVUPS      64(SI), Z22
-	VMULPS       Z22, Z11, Z7
-	VMOVUPS      320(SI), Z23
-	VMULPS       Z23, Z16, Z9
-	VMOVUPS      128(SI), Z24
-	VFMADD231PS  Z24, Z12, Z6
-	VMOVUPS      384(SI), Z25
-	VFMADD231PS  Z25, Z17, Z8
-	VMOVUPS      192(SI), Z26
-	VFMADD231PS  Z26, Z13, Z7
-	VMOVUPS      448(SI), Z27
-	VFMADD231PS  Z27, Z18, Z9
+	VSHUFF64X2   $0x44, Z9, Z8, Z17
+	VSHUFF64X2   $0xee, Z9, Z8, Z18
+	VSHUFF64X2   $0x44, Z7, Z6, Z19
+	VSHUFF64X2   $0xee, Z7, Z6, Z20
+	VMOVUPS      64(R9), Z21
+	VMOVUPS      512(BX), Z8
+	VMOVUPS      576(BX), Z6
+	VMOVUPS      640(BX), Z9
+	VMOVUPS      704(BX), Z7
+	VSHUFF64X2   $0x44, Z9, Z8, Z22
+	VSHUFF64X2   $0xee, Z9, Z8, Z23
+	VSHUFF64X2   $0x44, Z7, Z6, Z24
+	VSHUFF64X2   $0xee, Z7, Z6, Z25
+	VMOVUPS      128(R9), Z26
+	VMULPS       (SI), Z12, Z6
+	VMULPS       256(SI), Z17, Z8
+	VMULPS       512(SI), Z22, Z10
+	VMULPS       64(SI), Z13, Z7
+	VMULPS       320(SI), Z18, Z9
+	VMULPS       576(SI), Z23, Z11
+	VFMADD231PS  128(SI), Z14, Z6
+	VFMADD231PS  384(SI), Z19, Z8
+	VFMADD231PS  640(SI), Z24, Z10
+	VFMADD231PS  192(SI), Z15, Z7
+	VFMADD231PS  448(SI), Z20, Z9
+	VFMADD231PS  704(SI), Z25, Z11
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z6, Z6, Z7
-	VADDPS       Z6, Z6, Z28
+	VADDPS       Z6, Z6, Z27
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z28
-	VMULPS       Z6, Z28, Z28
-	VMOVUPS      (R8)(CX*1), Z29
-	VFMADD231PS  Z29, Z7, Z1
-	VMULPS       Z29, Z28, Z7
-	VSUBPS       (R8), Z29, Z29
-	VFMADD231PS  Z14, Z29, Z7
-	VFMADD231PS  Z5, Z28, Z14
+	VFMSUB231PS  (DI), Z6, Z27
+	VMULPS       Z6, Z27, Z27
+	VMOVUPS      (R8)(CX*1), Z28
+	VFMADD231PS  Z28, Z7, Z1
+	VMULPS       Z28, Z27, Z7
+	VSUBPS       (R8), Z28, Z28
+	VFMADD231PS  Z16, Z28, Z7
+	VFMADD231PS  Z5, Z27, Z16
 	VADDPS       Z7, Z0, Z0
 	VADDPS       Z9, Z8, Z8
 	VMULPS       Z8, Z8, Z7
@@ -18274,49 +18993,62 @@ turn664:
 	VMULPS       Z4, Z8, Z8
 	VFMSUB231PS  64(DI), Z8, Z9
 	VMULPS       Z8, Z9, Z9
-	VMOVUPS      64(R8)(CX*1), Z28
-	VFMADD231PS  Z28, Z7, Z1
-	VMULPS       Z28, Z9, Z7
-	VSUBPS       64(R8), Z28, Z28
-	VFMADD231PS  Z19, Z28, Z7
-	VFMADD231PS  Z5, Z9, Z19
+	VMOVUPS      64(R8)(CX*1), Z27
+	VFMADD231PS  Z27, Z7, Z1
+	VMULPS       Z27, Z9, Z7
+	VSUBPS       64(R8), Z27, Z27
+	VFMADD231PS  Z21, Z27, Z7
+	VFMADD231PS  Z5, Z9, Z21
 	VADDPS       Z7, Z0, Z0
-	VFNMADD231PS Z20, Z6, Z10
-	VFNMADD231PS Z22, Z6, Z11
-	VFNMADD231PS Z24, Z6, Z12
-	VFNMADD231PS Z26, Z6, Z13
-	VFNMADD231PS Z21, Z8, Z15
-	VFNMADD231PS Z23, Z8, Z16
-	VFNMADD231PS Z25, Z8, Z17
-	VFNMADD231PS Z27, Z8, Z18
-	VMOVUPS      (SI)(DX*1), Z20
-	VMULPS       Z20, Z10, Z6
-	VMOVUPS      256(SI)(DX*1), Z21
-	VMULPS       Z21, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z22
-	VMULPS       Z22, Z11, Z7
-	VMOVUPS      320(SI)(DX*1), Z23
-	VMULPS       Z23, Z16, Z9
-	VMOVUPS      128(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z12, Z6
-	VMOVUPS      384(SI)(DX*1), Z25
-	VFMADD231PS  Z25, Z17, Z8
-	VMOVUPS      192(SI)(DX*1), Z26
-	VFMADD231PS  Z26, Z13, Z7
-	VMOVUPS      448(SI)(DX*1), Z27
-	VFMADD231PS  Z27, Z18, Z9
+	VADDPS       Z11, Z10, Z10
+	VMULPS       Z10, Z10, Z7
+	VADDPS       Z10, Z10, Z9
+	VMULPS       Z4, Z10, Z10
+	VFMSUB231PS  128(DI), Z10, Z9
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      128(R8)(CX*1), Z11
+	VFMADD231PS  Z11, Z7, Z1
+	VMULPS       Z11, Z9, Z7
+	VSUBPS       128(R8), Z11, Z11
+	VFMADD231PS  Z26, Z11, Z7
+	VFMADD231PS  Z5, Z9, Z26
+	VADDPS       Z7, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z12
+	VFNMADD231PS 64(SI), Z6, Z13
+	VFNMADD231PS 128(SI), Z6, Z14
+	VFNMADD231PS 192(SI), Z6, Z15
+	VFNMADD231PS 256(SI), Z8, Z17
+	VFNMADD231PS 320(SI), Z8, Z18
+	VFNMADD231PS 384(SI), Z8, Z19
+	VFNMADD231PS 448(SI), Z8, Z20
+	VFNMADD231PS 512(SI), Z10, Z22
+	VFNMADD231PS 576(SI), Z10, Z23
+	VFNMADD231PS 640(SI), Z10, Z24
+	VFNMADD231PS 704(SI), Z10, Z25
+	VMULPS       (SI)(DX*1), Z12, Z6
+	VMULPS       256(SI)(DX*1), Z17, Z8
+	VMULPS       512(SI)(DX*1), Z22, Z10
+	VMULPS       64(SI)(DX*1), Z13, Z7
+	VMULPS       320(SI)(DX*1), Z18, Z9
+	VMULPS       576(SI)(DX*1), Z23, Z11
+	VFMADD231PS  128(SI)(DX*1), Z14, Z6
+	VFMADD231PS  384(SI)(DX*1), Z19, Z8
+	VFMADD231PS  640(SI)(DX*1), Z24, Z10
+	VFMADD231PS  192(SI)(DX*1), Z15, Z7
+	VFMADD231PS  448(SI)(DX*1), Z20, Z9
+	VFMADD231PS  704(SI)(DX*1), Z25, Z11
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z6, Z6, Z7
-	VADDPS       Z6, Z6, Z28
+	VADDPS       Z6, Z6, Z27
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z28
-	VMULPS       Z6, Z28, Z28
-	VMOVUPS      (R8)(CX*2), Z29
-	VFMADD231PS  Z29, Z7, Z3
-	VMULPS       Z29, Z28, Z7
-	VSUBPS       (R8)(CX*1), Z29, Z29
-	VFMADD231PS  Z14, Z29, Z7
-	VFMADD231PS  Z5, Z28, Z14
+	VFMSUB231PS  (DI)(CX*1), Z6, Z27
+	VMULPS       Z6, Z27, Z27
+	VMOVUPS      (R8)(CX*2), Z28
+	VFMADD231PS  Z28, Z7, Z3
+	VMULPS       Z28, Z27, Z7
+	VSUBPS       (R8)(CX*1), Z28, Z28
+	VFMADD231PS  Z16, Z28, Z7
+	VFMADD231PS  Z5, Z27, Z16
 	VADDPS       Z7, Z2, Z2
 	VADDPS       Z9, Z8, Z8
 	VMULPS       Z8, Z8, Z7
@@ -18324,45 +19056,67 @@ turn664:
 	VMULPS       Z4, Z8, Z8
 	VFMSUB231PS  64(DI)(CX*1), Z8, Z9
 	VMULPS       Z8, Z9, Z9
-	VMOVUPS      64(R8)(CX*2), Z28
-	VFMADD231PS  Z28, Z7, Z3
-	VMULPS       Z28, Z9, Z7
-	VSUBPS       64(R8)(CX*1), Z28, Z28
-	VFMADD231PS  Z19, Z28, Z7
-	VFMADD231PS  Z5, Z9, Z19
+	VMOVUPS      64(R8)(CX*2), Z27
+	VFMADD231PS  Z27, Z7, Z3
+	VMULPS       Z27, Z9, Z7
+	VSUBPS       64(R8)(CX*1), Z27, Z27
+	VFMADD231PS  Z21, Z27, Z7
+	VFMADD231PS  Z5, Z9, Z21
 	VADDPS       Z7, Z2, Z2
-	VFNMADD231PS Z20, Z6, Z10
-	VFNMADD231PS Z22, Z6, Z11
-	VFNMADD231PS Z24, Z6, Z12
-	VFNMADD231PS Z26, Z6, Z13
-	VFNMADD231PS Z21, Z8, Z15
-	VFNMADD231PS Z23, Z8, Z16
-	VFNMADD231PS Z25, Z8, Z17
-	VFNMADD231PS Z27, Z8, Z18
-	VMOVUPS      Z10, (BX)
-	VMOVUPS      Z11, 64(BX)
-	VMOVUPS      Z12, 128(BX)
-	VMOVUPS      Z13, 192(BX)
-	VMOVUPS      Z14, (R9)
-	VMOVUPS      Z15, 256(BX)
-	VMOVUPS      Z16, 320(BX)
-	VMOVUPS      Z17, 384(BX)
-	VMOVUPS      Z18, 448(BX)
-	VMOVUPS      Z19, 64(R9)
-	ADDQ         $0x00000200, BX
-	ADDQ         $0x00000200, SI
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000004, R10
-	JGE          turn664
+	VADDPS       Z11, Z10, Z10
+	VMULPS       Z10, Z10, Z7
+	VADDPS       Z10, Z10, Z9
+	VMULPS       Z4, Z10, Z10
+	VFMSUB231PS  128(DI)(CX*1), Z10, Z9
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      128(R8)(CX*2), Z11
+	VFMADD231PS  Z11, Z7, Z3
+	VMULPS       Z11, Z9, Z7
+	VSUBPS       128(R8)(CX*1), Z11, Z11
+	VFMADD231PS  Z26, Z11, Z7
+	VFMADD231PS  Z5, Z9, Z26
+	VADDPS       Z7, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z12
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z13
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z14
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z15
+	VFNMADD231PS 256(SI)(DX*1), Z8, Z17
+	VFNMADD231PS 320(SI)(DX*1), Z8, Z18
+	VFNMADD231PS 384(SI)(DX*1), Z8, Z19
+	VFNMADD231PS 448(SI)(DX*1), Z8, Z20
+	VFNMADD231PS 512(SI)(DX*1), Z10, Z22
+	VFNMADD231PS 576(SI)(DX*1), Z10, Z23
+	VFNMADD231PS 640(SI)(DX*1), Z10, Z24
+	VFNMADD231PS 704(SI)(DX*1), Z10, Z25
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
+	VMOVUPS      Z16, (R9)
+	VMOVUPS      Z17, 256(BX)
+	VMOVUPS      Z18, 320(BX)
+	VMOVUPS      Z19, 384(BX)
+	VMOVUPS      Z20, 448(BX)
+	VMOVUPS      Z21, 64(R9)
+	VMOVUPS      Z22, 512(BX)
+	VMOVUPS      Z23, 576(BX)
+	VMOVUPS      Z24, 640(BX)
+	VMOVUPS      Z25, 704(BX)
+	VMOVUPS      Z26, 128(R9)
+	ADDQ         $0x00000300, BX
+	ADDQ         $0x00000300, SI
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x000000c0, R9
+	SUBQ         $0x00000006, R10
+	JGE          turn716
 
-done665:
-	ADDQ $0x00000004, R10
+done717:
+	ADDQ $0x00000006, R10
 	SUBQ $0x00000002, R10
-	JLT  done667
+	JLT  done719
 
-turn666:
+turn718:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z6
 	VMOVUPS      128(BX), Z10
@@ -18372,56 +19126,48 @@ turn666:
 	VSHUFF64X2   $0x44, Z7, Z6, Z10
 	VSHUFF64X2   $0xee, Z7, Z6, Z11
 	VMOVUPS      (R9), Z12
-	VMOVUPS      (SI), Z13
-	VMULPS       Z13, Z8, Z6
-	VMOVUPS      64(SI), Z14
-	VMULPS       Z14, Z9, Z7
-	VMOVUPS      128(SI), Z15
-	VFMADD231PS  Z15, Z10, Z6
-	VMOVUPS      192(SI), Z16
-	VFMADD231PS  Z16, Z11, Z7
+	VMULPS       (SI), Z8, Z6
+	VMULPS       64(SI), Z9, Z7
+	VFMADD231PS  128(SI), Z10, Z6
+	VFMADD231PS  192(SI), Z11, Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z6, Z6, Z7
-	VADDPS       Z6, Z6, Z17
+	VADDPS       Z6, Z6, Z13
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z17
-	VMULPS       Z6, Z17, Z17
-	VMOVUPS      (R8)(CX*1), Z18
-	VFMADD231PS  Z18, Z7, Z1
-	VMULPS       Z18, Z17, Z7
-	VSUBPS       (R8), Z18, Z18
-	VFMADD231PS  Z12, Z18, Z7
-	VFMADD231PS  Z5, Z17, Z12
+	VFMSUB231PS  (DI), Z6, Z13
+	VMULPS       Z6, Z13, Z13
+	VMOVUPS      (R8)(CX*1), Z14
+	VFMADD231PS  Z14, Z7, Z1
+	VMULPS       Z14, Z13, Z7
+	VSUBPS       (R8), Z14, Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z5, Z13, Z12
 	VADDPS       Z7, Z0, Z0
-	VFNMADD231PS Z13, Z6, Z8
-	VFNMADD231PS Z14, Z6, Z9
-	VFNMADD231PS Z15, Z6, Z10
-	VFNMADD231PS Z16, Z6, Z11
-	VMOVUPS      (SI)(DX*1), Z13
-	VMULPS       Z13, Z8, Z6
-	VMOVUPS      64(SI)(DX*1), Z14
-	VMULPS       Z14, Z9, Z7
-	VMOVUPS      128(SI)(DX*1), Z15
-	VFMADD231PS  Z15, Z10, Z6
-	VMOVUPS      192(SI)(DX*1), Z16
-	VFMADD231PS  Z16, Z11, Z7
+	VFNMADD231PS (SI), Z6, Z8
+	VFNMADD231PS 64(SI), Z6, Z9
+	VFNMADD231PS 128(SI), Z6, Z10
+	VFNMADD231PS 192(SI), Z6, Z11
+	VMULPS       (SI)(DX*1), Z8, Z6
+	VMULPS       64(SI)(DX*1), Z9, Z7
+	VFMADD231PS  128(SI)(DX*1), Z10, Z6
+	VFMADD231PS  192(SI)(DX*1), Z11, Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z6, Z6, Z7
-	VADDPS       Z6, Z6, Z17
+	VADDPS       Z6, Z6, Z13
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z17
-	VMULPS       Z6, Z17, Z17
-	VMOVUPS      (R8)(CX*2), Z18
-	VFMADD231PS  Z18, Z7, Z3
-	VMULPS       Z18, Z17, Z7
-	VSUBPS       (R8)(CX*1), Z18, Z18
-	VFMADD231PS  Z12, Z18, Z7
-	VFMADD231PS  Z5, Z17, Z12
+	VFMSUB231PS  (DI)(CX*1), Z6, Z13
+	VMULPS       Z6, Z13, Z13
+	VMOVUPS      (R8)(CX*2), Z14
+	VFMADD231PS  Z14, Z7, Z3
+	VMULPS       Z14, Z13, Z7
+	VSUBPS       (R8)(CX*1), Z14, Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z5, Z13, Z12
 	VADDPS       Z7, Z2, Z2
-	VFNMADD231PS Z13, Z6, Z8
-	VFNMADD231PS Z14, Z6, Z9
-	VFNMADD231PS Z15, Z6, Z10
-	VFNMADD231PS Z16, Z6, Z11
+	VFNMADD231PS (SI)(DX*1), Z6, Z8
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z9
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z10
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z11
 	VMOVUPS      Z8, (BX)
 	VMOVUPS      Z9, 64(BX)
 	VMOVUPS      Z10, 128(BX)
@@ -18433,9 +19179,9 @@ turn666:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn666
+	JGE          turn718
 
-done667:
+done719:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -18446,64 +19192,56 @@ done667:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done669
+	JLT           done721
 
-turn668:
+turn720:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
 	VMOVUPS      96(BX), Y11
 	VMOVUPS      (R9), Y12
-	VMOVUPS      (SI), Y13
-	VMULPS       Y13, Y8, Y6
-	VMOVUPS      32(SI), Y14
-	VMULPS       Y14, Y9, Y7
-	VMOVUPS      64(SI), Y15
-	VFMADD231PS  Y15, Y10, Y6
-	VMOVUPS      96(SI), Y16
-	VFMADD231PS  Y16, Y11, Y7
+	VMULPS       (SI), Y8, Y6
+	VMULPS       32(SI), Y9, Y7
+	VFMADD231PS  64(SI), Y10, Y6
+	VFMADD231PS  96(SI), Y11, Y7
 	VADDPS       Y7, Y6, Y6
 	VMULPS       Y6, Y6, Y7
-	VADDPS       Y6, Y6, Y17
+	VADDPS       Y6, Y6, Y13
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI), Y6, Y17
-	VMULPS       Y6, Y17, Y17
-	VMOVUPS      (R8)(CX*1), Y18
-	VFMADD231PS  Y18, Y7, Y1
-	VMULPS       Y18, Y17, Y7
-	VSUBPS       (R8), Y18, Y18
-	VFMADD231PS  Y12, Y18, Y7
-	VFMADD231PS  Y5, Y17, Y12
+	VFMSUB231PS  (DI), Y6, Y13
+	VMULPS       Y6, Y13, Y13
+	VMOVUPS      (R8)(CX*1), Y14
+	VFMADD231PS  Y14, Y7, Y1
+	VMULPS       Y14, Y13, Y7
+	VSUBPS       (R8), Y14, Y14
+	VFMADD231PS  Y12, Y14, Y7
+	VFMADD231PS  Y5, Y13, Y12
 	VADDPS       Y7, Y0, Y0
-	VFNMADD231PS Y13, Y6, Y8
-	VFNMADD231PS Y14, Y6, Y9
-	VFNMADD231PS Y15, Y6, Y10
-	VFNMADD231PS Y16, Y6, Y11
-	VMOVUPS      (SI)(DX*1), Y13
-	VMULPS       Y13, Y8, Y6
-	VMOVUPS      32(SI)(DX*1), Y14
-	VMULPS       Y14, Y9, Y7
-	VMOVUPS      64(SI)(DX*1), Y15
-	VFMADD231PS  Y15, Y10, Y6
-	VMOVUPS      96(SI)(DX*1), Y16
-	VFMADD231PS  Y16, Y11, Y7
+	VFNMADD231PS (SI), Y6, Y8
+	VFNMADD231PS 32(SI), Y6, Y9
+	VFNMADD231PS 64(SI), Y6, Y10
+	VFNMADD231PS 96(SI), Y6, Y11
+	VMULPS       (SI)(DX*1), Y8, Y6
+	VMULPS       32(SI)(DX*1), Y9, Y7
+	VFMADD231PS  64(SI)(DX*1), Y10, Y6
+	VFMADD231PS  96(SI)(DX*1), Y11, Y7
 	VADDPS       Y7, Y6, Y6
 	VMULPS       Y6, Y6, Y7
-	VADDPS       Y6, Y6, Y17
+	VADDPS       Y6, Y6, Y13
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI)(CX*1), Y6, Y17
-	VMULPS       Y6, Y17, Y17
-	VMOVUPS      (R8)(CX*2), Y18
-	VFMADD231PS  Y18, Y7, Y3
-	VMULPS       Y18, Y17, Y7
-	VSUBPS       (R8)(CX*1), Y18, Y18
-	VFMADD231PS  Y12, Y18, Y7
-	VFMADD231PS  Y5, Y17, Y12
+	VFMSUB231PS  (DI)(CX*1), Y6, Y13
+	VMULPS       Y6, Y13, Y13
+	VMOVUPS      (R8)(CX*2), Y14
+	VFMADD231PS  Y14, Y7, Y3
+	VMULPS       Y14, Y13, Y7
+	VSUBPS       (R8)(CX*1), Y14, Y14
+	VFMADD231PS  Y12, Y14, Y7
+	VFMADD231PS  Y5, Y13, Y12
 	VADDPS       Y7, Y2, Y2
-	VFNMADD231PS Y13, Y6, Y8
-	VFNMADD231PS Y14, Y6, Y9
-	VFNMADD231PS Y15, Y6, Y10
-	VFNMADD231PS Y16, Y6, Y11
+	VFNMADD231PS (SI)(DX*1), Y6, Y8
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y9
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y10
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y11
 	VMOVUPS      Y8, (BX)
 	VMOVUPS      Y9, 32(BX)
 	VMOVUPS      Y10, 64(BX)
@@ -18515,9 +19253,9 @@ turn668:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn668
+	JGE          turn720
 
-done669:
+done721:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -18545,48 +19283,49 @@ done669:
 	MOVQ         16(SP), R10
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000004, R10
-	JLT          done671
+	SUBQ         $0x00000006, R10
+	JLT          done723
 
-turn670:
-	VMOVUPS      (BX), Z10
-	VMOVUPS      64(BX), Z11
-	VMOVUPS      128(BX), Z12
-	VMOVUPS      192(BX), Z13
-	VMOVUPS      (R9), Z14
-	VMOVUPS      256(BX), Z15
-	VMOVUPS      320(BX), Z16
-	VMOVUPS      384(BX), Z17
-	VMOVUPS      448(BX), Z18
-	VMOVUPS      64(R9), Z19
-	VMOVUPS      (SI), Z20
-	VMULPS       Z20, Z10, Z6
-	VMOVUPS      256(SI), Z21
-	VMULPS       Z21, Z15, Z8
-	VMOVUPS      64(SI), Z22
-	VMULPS       Z22, Z11, Z7
-	VMOVUPS      320(SI), Z23
-	VMULPS       Z23, Z16, Z9
-	VMOVUPS      128(SI), Z24
-	VFMADD231PS  Z24, Z12, Z6
-	VMOVUPS      384(SI), Z25
-	VFMADD231PS  Z25, Z17, Z8
-	VMOVUPS      192(SI), Z26
-	VFMADD231PS  Z26, Z13, Z7
-	VMOVUPS      448(SI), Z27
-	VFMADD231PS  Z27, Z18, Z9
+turn722:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VMOVUPS      128(BX), Z14
+	VMOVUPS      192(BX), Z15
+	VMOVUPS      (R9), Z16
+	VMOVUPS      256(BX), Z17
+	VMOVUPS      320(BX), Z18
+	VMOVUPS      384(BX), Z19
+	VMOVUPS      448(BX), Z20
+	VMOVUPS      64(R9), Z21
+	VMOVUPS      512(BX), Z22
+	VMOVUPS      576(BX), Z23
+	VMOVUPS      640(BX), Z24
+	VMOVUPS      704(BX), Z25
+	VMOVUPS      128(R9), Z26
+	VMULPS       (SI), Z12, Z6
+	VMULPS       256(SI), Z17, Z8
+	VMULPS       512(SI), Z22, Z10
+	VMULPS       64(SI), Z13, Z7
+	VMULPS       320(SI), Z18, Z9
+	VMULPS       576(SI), Z23, Z11
+	VFMADD231PS  128(SI), Z14, Z6
+	VFMADD231PS  384(SI), Z19, Z8
+	VFMADD231PS  640(SI), Z24, Z10
+	VFMADD231PS  192(SI), Z15, Z7
+	VFMADD231PS  448(SI), Z20, Z9
+	VFMADD231PS  704(SI), Z25, Z11
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z6, Z6, Z7
-	VADDPS       Z6, Z6, Z28
+	VADDPS       Z6, Z6, Z27
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z28
-	VMULPS       Z6, Z28, Z28
-	VMOVUPS      (R8)(CX*1), Z29
-	VFMADD231PS  Z29, Z7, Z1
-	VMULPS       Z29, Z28, Z7
-	VSUBPS       (R8), Z29, Z29
-	VFMADD231PS  Z14, Z29, Z7
-	VFMADD231PS  Z5, Z28, Z14
+	VFMSUB231PS  (DI), Z6, Z27
+	VMULPS       Z6, Z27, Z27
+	VMOVUPS      (R8)(CX*1), Z28
+	VFMADD231PS  Z28, Z7, Z1
+	VMULPS       Z28, Z27, Z7
+	VSUBPS       (R8), Z28, Z28
+	VFMADD231PS  Z16, Z28, Z7
+	VFMADD231PS  Z5, Z27, Z16
 	VADDPS       Z7, Z0, Z0
 	VADDPS       Z9, Z8, Z8
 	VMULPS       Z8, Z8, Z7
@@ -18594,49 +19333,62 @@ turn670:
 	VMULPS       Z4, Z8, Z8
 	VFMSUB231PS  64(DI), Z8, Z9
 	VMULPS       Z8, Z9, Z9
-	VMOVUPS      64(R8)(CX*1), Z28
-	VFMADD231PS  Z28, Z7, Z1
-	VMULPS       Z28, Z9, Z7
-	VSUBPS       64(R8), Z28, Z28
-	VFMADD231PS  Z19, Z28, Z7
-	VFMADD231PS  Z5, Z9, Z19
+	VMOVUPS      64(R8)(CX*1), Z27
+	VFMADD231PS  Z27, Z7, Z1
+	VMULPS       Z27, Z9, Z7
+	VSUBPS       64(R8), Z27, Z27
+	VFMADD231PS  Z21, Z27, Z7
+	VFMADD231PS  Z5, Z9, Z21
 	VADDPS       Z7, Z0, Z0
-	VFNMADD231PS Z20, Z6, Z10
-	VFNMADD231PS Z22, Z6, Z11
-	VFNMADD231PS Z24, Z6, Z12
-	VFNMADD231PS Z26, Z6, Z13
-	VFNMADD231PS Z21, Z8, Z15
-	VFNMADD231PS Z23, Z8, Z16
-	VFNMADD231PS Z25, Z8, Z17
-	VFNMADD231PS Z27, Z8, Z18
-	VMOVUPS      (SI)(DX*1), Z20
-	VMULPS       Z20, Z10, Z6
-	VMOVUPS      256(SI)(DX*1), Z21
-	VMULPS       Z21, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z22
-	VMULPS       Z22, Z11, Z7
-	VMOVUPS      320(SI)(DX*1), Z23
-	VMULPS       Z23, Z16, Z9
-	VMOVUPS      128(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z12, Z6
-	VMOVUPS      384(SI)(DX*1), Z25
-	VFMADD231PS  Z25, Z17, Z8
-	VMOVUPS      192(SI)(DX*1), Z26
-	VFMADD231PS  Z26, Z13, Z7
-	VMOVUPS      448(SI)(DX*1), Z27
-	VFMADD231PS  Z27, Z18, Z9
+	VADDPS       Z11, Z10, Z10
+	VMULPS       Z10, Z10, Z7
+	VADDPS       Z10, Z10, Z9
+	VMULPS       Z4, Z10, Z10
+	VFMSUB231PS  128(DI), Z10, Z9
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      128(R8)(CX*1), Z11
+	VFMADD231PS  Z11, Z7, Z1
+	VMULPS       Z11, Z9, Z7
+	VSUBPS       128(R8), Z11, Z11
+	VFMADD231PS  Z26, Z11, Z7
+	VFMADD231PS  Z5, Z9, Z26
+	VADDPS       Z7, Z0, Z0
+	VFNMADD231PS (SI), Z6, Z12
+	VFNMADD231PS 64(SI), Z6, Z13
+	VFNMADD231PS 128(SI), Z6, Z14
+	VFNMADD231PS 192(SI), Z6, Z15
+	VFNMADD231PS 256(SI), Z8, Z17
+	VFNMADD231PS 320(SI), Z8, Z18
+	VFNMADD231PS 384(SI), Z8, Z19
+	VFNMADD231PS 448(SI), Z8, Z20
+	VFNMADD231PS 512(SI), Z10, Z22
+	VFNMADD231PS 576(SI), Z10, Z23
+	VFNMADD231PS 640(SI), Z10, Z24
+	VFNMADD231PS 704(SI), Z10, Z25
+	VMULPS       (SI)(DX*1), Z12, Z6
+	VMULPS       256(SI)(DX*1), Z17, Z8
+	VMULPS       512(SI)(DX*1), Z22, Z10
+	VMULPS       64(SI)(DX*1), Z13, Z7
+	VMULPS       320(SI)(DX*1), Z18, Z9
+	VMULPS       576(SI)(DX*1), Z23, Z11
+	VFMADD231PS  128(SI)(DX*1), Z14, Z6
+	VFMADD231PS  384(SI)(DX*1), Z19, Z8
+	VFMADD231PS  640(SI)(DX*1), Z24, Z10
+	VFMADD231PS  192(SI)(DX*1), Z15, Z7
+	VFMADD231PS  448(SI)(DX*1), Z20, Z9
+	VFMADD231PS  704(SI)(DX*1), Z25, Z11
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z6, Z6, Z7
-	VADDPS       Z6, Z6, Z28
+	VADDPS       Z6, Z6, Z27
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z28
-	VMULPS       Z6, Z28, Z28
-	VMOVUPS      (R8)(CX*2), Z29
-	VFMADD231PS  Z29, Z7, Z3
-	VMULPS       Z29, Z28, Z7
-	VSUBPS       (R8)(CX*1), Z29, Z29
-	VFMADD231PS  Z14, Z29, Z7
-	VFMADD231PS  Z5, Z28, Z14
+	VFMSUB231PS  (DI)(CX*1), Z6, Z27
+	VMULPS       Z6, Z27, Z27
+	VMOVUPS      (R8)(CX*2), Z28
+	VFMADD231PS  Z28, Z7, Z3
+	VMULPS       Z28, Z27, Z7
+	VSUBPS       (R8)(CX*1), Z28, Z28
+	VFMADD231PS  Z16, Z28, Z7
+	VFMADD231PS  Z5, Z27, Z16
 	VADDPS       Z7, Z2, Z2
 	VADDPS       Z9, Z8, Z8
 	VMULPS       Z8, Z8, Z7
@@ -18644,108 +19396,126 @@ turn670:
 	VMULPS       Z4, Z8, Z8
 	VFMSUB231PS  64(DI)(CX*1), Z8, Z9
 	VMULPS       Z8, Z9, Z9
-	VMOVUPS      64(R8)(CX*2), Z28
-	VFMADD231PS  Z28, Z7, Z3
-	VMULPS       Z28, Z9, Z7
-	VSUBPS       64(R8)(CX*1), Z28, Z28
-	VFMADD231PS  Z19, Z28, Z7
-	VFMADD231PS  Z5, Z9, Z19
+	VMOVUPS      64(R8)(CX*2), Z27
+	VFMADD231PS  Z27, Z7, Z3
+	VMULPS       Z27, Z9, Z7
+	VSUBPS       64(R8)(CX*1), Z27, Z27
+	VFMADD231PS  Z21, Z27, Z7
+	VFMADD231PS  Z5, Z9, Z21
 	VADDPS       Z7, Z2, Z2
-	VFNMADD231PS Z20, Z6, Z10
-	VFNMADD231PS Z22, Z6, Z11
-	VFNMADD231PS Z24, Z6, Z12
-	VFNMADD231PS Z26, Z6, Z13
-	VFNMADD231PS Z21, Z8, Z15
-	VFNMADD231PS Z23, Z8, Z16
-	VFNMADD231PS Z25, Z8, Z17
-	VFNMADD231PS Z27, Z8, Z18
-	VSHUFF64X2   $0x44, Z11, Z10, Z6
-	VSHUFF64X2   $0x44, Z13, Z12, Z7
-	VSHUFF64X2   $0xee, Z11, Z10, Z8
-	VSHUFF64X2   $0xee, Z13, Z12, Z9
+	VADDPS       Z11, Z10, Z10
+	VMULPS       Z10, Z10, Z7
+	VADDPS       Z10, Z10, Z9
+	VMULPS       Z4, Z10, Z10
+	VFMSUB231PS  128(DI)(CX*1), Z10, Z9
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      128(R8)(CX*2), Z11
+	VFMADD231PS  Z11, Z7, Z3
+	VMULPS       Z11, Z9, Z7
+	VSUBPS       128(R8)(CX*1), Z11, Z11
+	VFMADD231PS  Z26, Z11, Z7
+	VFMADD231PS  Z5, Z9, Z26
+	VADDPS       Z7, Z2, Z2
+	VFNMADD231PS (SI)(DX*1), Z6, Z12
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z13
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z14
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z15
+	VFNMADD231PS 256(SI)(DX*1), Z8, Z17
+	VFNMADD231PS 320(SI)(DX*1), Z8, Z18
+	VFNMADD231PS 384(SI)(DX*1), Z8, Z19
+	VFNMADD231PS 448(SI)(DX*1), Z8, Z20
+	VFNMADD231PS 512(SI)(DX*1), Z10, Z22
+	VFNMADD231PS 576(SI)(DX*1), Z10, Z23
+	VFNMADD231PS 640(SI)(DX*1), Z10, Z24
+	VFNMADD231PS 704(SI)(DX*1), Z10, Z25
+	VSHUFF64X2   $0x44, Z13, Z12, Z6
+	VSHUFF64X2   $0x44, Z15, Z14, Z7
+	VSHUFF64X2   $0xee, Z13, Z12, Z8
+	VSHUFF64X2   $0xee, Z15, Z14, Z9
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	VMOVUPS      Z8, 128(BX)
 	VMOVUPS      Z9, 192(BX)
-	VMOVUPS      Z14, (R9)
-	VSHUFF64X2   $0x44, Z16, Z15, Z6
-	VSHUFF64X2   $0x44, Z18, Z17, Z7
-	VSHUFF64X2   $0xee, Z16, Z15, Z8
-	VSHUFF64X2   $0xee, Z18, Z17, Z9
+	VMOVUPS      Z16, (R9)
+	VSHUFF64X2   $0x44, Z18, Z17, Z6
+	VSHUFF64X2   $0x44, Z20, Z19, Z7
+	VSHUFF64X2   $0xee, Z18, Z17, Z8
+	VSHUFF64X2   $0xee, Z20, Z19, Z9
 	VMOVUPS      Z6, 256(BX)
 	VMOVUPS      Z7, 320(BX)
 	VMOVUPS      Z8, 384(BX)
 	VMOVUPS      Z9, 448(BX)
-	VMOVUPS      Z19, 64(R9)
-	ADDQ         $0x00000200, BX
-	ADDQ         $0x00000200, SI
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000004, R10
-	JGE          turn670
+	VMOVUPS      Z21, 64(R9)
+	VSHUFF64X2   $0x44, Z23, Z22, Z6
+	VSHUFF64X2   $0x44, Z25, Z24, Z7
+	VSHUFF64X2   $0xee, Z23, Z22, Z8
+	VSHUFF64X2   $0xee, Z25, Z24, Z9
+	VMOVUPS      Z6, 512(BX)
+	VMOVUPS      Z7, 576(BX)
+	VMOVUPS      Z8, 640(BX)
+	VMOVUPS      Z9, 704(BX)
+	VMOVUPS      Z26, 128(R9)
+	ADDQ         $0x00000300, BX
+	ADDQ         $0x00000300, SI
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x000000c0, R9
+	SUBQ         $0x00000006, R10
+	JGE          turn722
 
-done671:
-	ADDQ $0x00000004, R10
+done723:
+	ADDQ $0x00000006, R10
 	SUBQ $0x00000002, R10
-	JLT  done673
+	JLT  done725
 
-turn672:
+turn724:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
 	VMOVUPS      192(BX), Z11
 	VMOVUPS      (R9), Z12
-	VMOVUPS      (SI), Z13
-	VMULPS       Z13, Z8, Z6
-	VMOVUPS      64(SI), Z14
-	VMULPS       Z14, Z9, Z7
-	VMOVUPS      128(SI), Z15
-	VFMADD231PS  Z15, Z10, Z6
-	VMOVUPS      192(SI), Z16
-	VFMADD231PS  Z16, Z11, Z7
+	VMULPS       (SI), Z8, Z6
+	VMULPS       64(SI), Z9, Z7
+	VFMADD231PS  128(SI), Z10, Z6
+	VFMADD231PS  192(SI), Z11, Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z6, Z6, Z7
-	VADDPS       Z6, Z6, Z17
+	VADDPS       Z6, Z6, Z13
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI), Z6, Z17
-	VMULPS       Z6, Z17, Z17
-	VMOVUPS      (R8)(CX*1), Z18
-	VFMADD231PS  Z18, Z7, Z1
-	VMULPS       Z18, Z17, Z7
-	VSUBPS       (R8), Z18, Z18
-	VFMADD231PS  Z12, Z18, Z7
-	VFMADD231PS  Z5, Z17, Z12
+	VFMSUB231PS  (DI), Z6, Z13
+	VMULPS       Z6, Z13, Z13
+	VMOVUPS      (R8)(CX*1), Z14
+	VFMADD231PS  Z14, Z7, Z1
+	VMULPS       Z14, Z13, Z7
+	VSUBPS       (R8), Z14, Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z5, Z13, Z12
 	VADDPS       Z7, Z0, Z0
-	VFNMADD231PS Z13, Z6, Z8
-	VFNMADD231PS Z14, Z6, Z9
-	VFNMADD231PS Z15, Z6, Z10
-	VFNMADD231PS Z16, Z6, Z11
-	VMOVUPS      (SI)(DX*1), Z13
-	VMULPS       Z13, Z8, Z6
-	VMOVUPS      64(SI)(DX*1), Z14
-	VMULPS       Z14, Z9, Z7
-	VMOVUPS      128(SI)(DX*1), Z15
-	VFMADD231PS  Z15, Z10, Z6
-	VMOVUPS      192(SI)(DX*1), Z16
-	VFMADD231PS  Z16, Z11, Z7
+	VFNMADD231PS (SI), Z6, Z8
+	VFNMADD231PS 64(SI), Z6, Z9
+	VFNMADD231PS 128(SI), Z6, Z10
+	VFNMADD231PS 192(SI), Z6, Z11
+	VMULPS       (SI)(DX*1), Z8, Z6
+	VMULPS       64(SI)(DX*1), Z9, Z7
+	VFMADD231PS  128(SI)(DX*1), Z10, Z6
+	VFMADD231PS  192(SI)(DX*1), Z11, Z7
 	VADDPS       Z7, Z6, Z6
 	VMULPS       Z6, Z6, Z7
-	VADDPS       Z6, Z6, Z17
+	VADDPS       Z6, Z6, Z13
 	VMULPS       Z4, Z6, Z6
-	VFMSUB231PS  (DI)(CX*1), Z6, Z17
-	VMULPS       Z6, Z17, Z17
-	VMOVUPS      (R8)(CX*2), Z18
-	VFMADD231PS  Z18, Z7, Z3
-	VMULPS       Z18, Z17, Z7
-	VSUBPS       (R8)(CX*1), Z18, Z18
-	VFMADD231PS  Z12, Z18, Z7
-	VFMADD231PS  Z5, Z17, Z12
+	VFMSUB231PS  (DI)(CX*1), Z6, Z13
+	VMULPS       Z6, Z13, Z13
+	VMOVUPS      (R8)(CX*2), Z14
+	VFMADD231PS  Z14, Z7, Z3
+	VMULPS       Z14, Z13, Z7
+	VSUBPS       (R8)(CX*1), Z14, Z14
+	VFMADD231PS  Z12, Z14, Z7
+	VFMADD231PS  Z5, Z13, Z12
 	VADDPS       Z7, Z2, Z2
-	VFNMADD231PS Z13, Z6, Z8
-	VFNMADD231PS Z14, Z6, Z9
-	VFNMADD231PS Z15, Z6, Z10
-	VFNMADD231PS Z16, Z6, Z11
+	VFNMADD231PS (SI)(DX*1), Z6, Z8
+	VFNMADD231PS 64(SI)(DX*1), Z6, Z9
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z10
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z11
 	VSHUFF64X2   $0x44, Z9, Z8, Z6
 	VSHUFF64X2   $0x44, Z11, Z10, Z7
 	VSHUFF64X2   $0xee, Z9, Z8, Z8
@@ -18761,9 +19531,9 @@ turn672:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn672
+	JGE          turn724
 
-done673:
+done725:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -18774,64 +19544,56 @@ done673:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done675
+	JLT           done727
 
-turn674:
+turn726:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
 	VMOVUPS      96(BX), Y11
 	VMOVUPS      (R9), Y12
-	VMOVUPS      (SI), Y13
-	VMULPS       Y13, Y8, Y6
-	VMOVUPS      32(SI), Y14
-	VMULPS       Y14, Y9, Y7
-	VMOVUPS      64(SI), Y15
-	VFMADD231PS  Y15, Y10, Y6
-	VMOVUPS      96(SI), Y16
-	VFMADD231PS  Y16, Y11, Y7
+	VMULPS       (SI), Y8, Y6
+	VMULPS       32(SI), Y9, Y7
+	VFMADD231PS  64(SI), Y10, Y6
+	VFMADD231PS  96(SI), Y11, Y7
 	VADDPS       Y7, Y6, Y6
 	VMULPS       Y6, Y6, Y7
-	VADDPS       Y6, Y6, Y17
+	VADDPS       Y6, Y6, Y13
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI), Y6, Y17
-	VMULPS       Y6, Y17, Y17
-	VMOVUPS      (R8)(CX*1), Y18
-	VFMADD231PS  Y18, Y7, Y1
-	VMULPS       Y18, Y17, Y7
-	VSUBPS       (R8), Y18, Y18
-	VFMADD231PS  Y12, Y18, Y7
-	VFMADD231PS  Y5, Y17, Y12
+	VFMSUB231PS  (DI), Y6, Y13
+	VMULPS       Y6, Y13, Y13
+	VMOVUPS      (R8)(CX*1), Y14
+	VFMADD231PS  Y14, Y7, Y1
+	VMULPS       Y14, Y13, Y7
+	VSUBPS       (R8), Y14, Y14
+	VFMADD231PS  Y12, Y14, Y7
+	VFMADD231PS  Y5, Y13, Y12
 	VADDPS       Y7, Y0, Y0
-	VFNMADD231PS Y13, Y6, Y8
-	VFNMADD231PS Y14, Y6, Y9
-	VFNMADD231PS Y15, Y6, Y10
-	VFNMADD231PS Y16, Y6, Y11
-	VMOVUPS      (SI)(DX*1), Y13
-	VMULPS       Y13, Y8, Y6
-	VMOVUPS      32(SI)(DX*1), Y14
-	VMULPS       Y14, Y9, Y7
-	VMOVUPS      64(SI)(DX*1), Y15
-	VFMADD231PS  Y15, Y10, Y6
-	VMOVUPS      96(SI)(DX*1), Y16
-	VFMADD231PS  Y16, Y11, Y7
+	VFNMADD231PS (SI), Y6, Y8
+	VFNMADD231PS 32(SI), Y6, Y9
+	VFNMADD231PS 64(SI), Y6, Y10
+	VFNMADD231PS 96(SI), Y6, Y11
+	VMULPS       (SI)(DX*1), Y8, Y6
+	VMULPS       32(SI)(DX*1), Y9, Y7
+	VFMADD231PS  64(SI)(DX*1), Y10, Y6
+	VFMADD231PS  96(SI)(DX*1), Y11, Y7
 	VADDPS       Y7, Y6, Y6
 	VMULPS       Y6, Y6, Y7
-	VADDPS       Y6, Y6, Y17
+	VADDPS       Y6, Y6, Y13
 	VMULPS       Y4, Y6, Y6
-	VFMSUB231PS  (DI)(CX*1), Y6, Y17
-	VMULPS       Y6, Y17, Y17
-	VMOVUPS      (R8)(CX*2), Y18
-	VFMADD231PS  Y18, Y7, Y3
-	VMULPS       Y18, Y17, Y7
-	VSUBPS       (R8)(CX*1), Y18, Y18
-	VFMADD231PS  Y12, Y18, Y7
-	VFMADD231PS  Y5, Y17, Y12
+	VFMSUB231PS  (DI)(CX*1), Y6, Y13
+	VMULPS       Y6, Y13, Y13
+	VMOVUPS      (R8)(CX*2), Y14
+	VFMADD231PS  Y14, Y7, Y3
+	VMULPS       Y14, Y13, Y7
+	VSUBPS       (R8)(CX*1), Y14, Y14
+	VFMADD231PS  Y12, Y14, Y7
+	VFMADD231PS  Y5, Y13, Y12
 	VADDPS       Y7, Y2, Y2
-	VFNMADD231PS Y13, Y6, Y8
-	VFNMADD231PS Y14, Y6, Y9
-	VFNMADD231PS Y15, Y6, Y10
-	VFNMADD231PS Y16, Y6, Y11
+	VFNMADD231PS (SI)(DX*1), Y6, Y8
+	VFNMADD231PS 32(SI)(DX*1), Y6, Y9
+	VFNMADD231PS 64(SI)(DX*1), Y6, Y10
+	VFNMADD231PS 96(SI)(DX*1), Y6, Y11
 	VMOVUPS      Y8, (BX)
 	VMOVUPS      Y9, 32(BX)
 	VMOVUPS      Y10, 64(BX)
@@ -18843,9 +19605,9 @@ turn674:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn674
+	JGE          turn726
 
-done675:
+done727:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -18862,18 +19624,18 @@ done675:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat663
-	JMP     chosen613
+	JNZ     repeat715
+	JMP     chosen665
 
-other660:
+other712:
 	CMPQ dim+224(FP), $0x00000005
-	JNE  other676
+	JNE  other728
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done678
+	JLT  done730
 
-turn677:
+turn729:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -18937,12 +19699,12 @@ turn677:
 	VMOVUPS    Z2, 256(DI)(DX*1)
 	ADDQ       $0x00000140, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn677
+	JGE        turn729
 
-done678:
+done730:
 	ADDQ $0x00000002, SI
 
-repeat679:
+repeat731:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -18961,9 +19723,9 @@ repeat679:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done681
+	JLT          done733
 
-turn680:
+turn732:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z6
@@ -19096,14 +19858,14 @@ turn680:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn680
+	JGE          turn732
 
-done681:
+done733:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done683
+	JLT  done735
 
-turn682:
+turn734:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z6
@@ -19173,9 +19935,9 @@ turn682:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn682
+	JGE          turn734
 
-done683:
+done735:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -19186,9 +19948,9 @@ done683:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done685
+	JLT           done737
 
-turn684:
+turn736:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -19253,9 +20015,9 @@ turn684:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn684
+	JGE          turn736
 
-done685:
+done737:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -19284,9 +20046,9 @@ done685:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done687
+	JLT          done739
 
-turn686:
+turn738:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z12
@@ -19419,14 +20181,14 @@ turn686:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn686
+	JGE          turn738
 
-done687:
+done739:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done689
+	JLT  done741
 
-turn688:
+turn740:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -19496,9 +20258,9 @@ turn688:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn688
+	JGE          turn740
 
-done689:
+done741:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -19509,9 +20271,9 @@ done689:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done691
+	JLT           done743
 
-turn690:
+turn742:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -19576,9 +20338,9 @@ turn690:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn690
+	JGE          turn742
 
-done691:
+done743:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -19595,18 +20357,18 @@ done691:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat679
-	JMP     chosen613
+	JNZ     repeat731
+	JMP     chosen665
 
-other676:
+other728:
 	CMPQ dim+224(FP), $0x00000006
-	JNE  other692
+	JNE  other744
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done694
+	JLT  done746
 
-turn693:
+turn745:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -19682,12 +20444,12 @@ turn693:
 	VMOVUPS    Z2, 320(DI)(DX*1)
 	ADDQ       $0x00000180, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn693
+	JGE        turn745
 
-done694:
+done746:
 	ADDQ $0x00000002, SI
 
-repeat695:
+repeat747:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -19706,9 +20468,9 @@ repeat695:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done697
+	JLT          done749
 
-turn696:
+turn748:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z6
@@ -19855,14 +20617,14 @@ turn696:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn696
+	JGE          turn748
 
-done697:
+done749:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done699
+	JLT  done751
 
-turn698:
+turn750:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z6
@@ -19939,9 +20701,9 @@ turn698:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn698
+	JGE          turn750
 
-done699:
+done751:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -19952,9 +20714,9 @@ done699:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done701
+	JLT           done753
 
-turn700:
+turn752:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -20025,9 +20787,9 @@ turn700:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn700
+	JGE          turn752
 
-done701:
+done753:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -20056,9 +20818,9 @@ done701:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done703
+	JLT          done755
 
-turn702:
+turn754:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z12
@@ -20205,14 +20967,14 @@ turn702:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn702
+	JGE          turn754
 
-done703:
+done755:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done705
+	JLT  done757
 
-turn704:
+turn756:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -20289,9 +21051,9 @@ turn704:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn704
+	JGE          turn756
 
-done705:
+done757:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -20302,9 +21064,9 @@ done705:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done707
+	JLT           done759
 
-turn706:
+turn758:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -20375,9 +21137,9 @@ turn706:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn706
+	JGE          turn758
 
-done707:
+done759:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -20394,18 +21156,18 @@ done707:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat695
-	JMP     chosen613
+	JNZ     repeat747
+	JMP     chosen665
 
-other692:
+other744:
 	CMPQ dim+224(FP), $0x00000007
-	JNE  other708
+	JNE  other760
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done710
+	JLT  done762
 
-turn709:
+turn761:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -20493,12 +21255,12 @@ turn709:
 	VMOVUPS    Z3, 384(DI)(DX*1)
 	ADDQ       $0x000001c0, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn709
+	JGE        turn761
 
-done710:
+done762:
 	ADDQ $0x00000002, SI
 
-repeat711:
+repeat763:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -20517,9 +21279,9 @@ repeat711:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done713
+	JLT          done765
 
-turn712:
+turn764:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z8
@@ -20680,14 +21442,14 @@ turn712:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn712
+	JGE          turn764
 
-done713:
+done765:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done715
+	JLT  done767
 
-turn714:
+turn766:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z13
@@ -20771,9 +21533,9 @@ turn714:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn714
+	JGE          turn766
 
-done715:
+done767:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -20784,9 +21546,9 @@ done715:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done717
+	JLT           done769
 
-turn716:
+turn768:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -20863,9 +21625,9 @@ turn716:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn716
+	JGE          turn768
 
-done717:
+done769:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -20894,9 +21656,9 @@ done717:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done719
+	JLT          done771
 
-turn718:
+turn770:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z12
@@ -21057,14 +21819,14 @@ turn718:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn718
+	JGE          turn770
 
-done719:
+done771:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done721
+	JLT  done773
 
-turn720:
+turn772:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -21148,9 +21910,9 @@ turn720:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn720
+	JGE          turn772
 
-done721:
+done773:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -21161,9 +21923,9 @@ done721:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done723
+	JLT           done775
 
-turn722:
+turn774:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -21240,9 +22002,9 @@ turn722:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn722
+	JGE          turn774
 
-done723:
+done775:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -21259,18 +22021,18 @@ done723:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat711
-	JMP     chosen613
+	JNZ     repeat763
+	JMP     chosen665
 
-other708:
+other760:
 	CMPQ dim+224(FP), $0x00000008
-	JNE  other724
+	JNE  other776
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done726
+	JLT  done778
 
-turn725:
+turn777:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -21370,12 +22132,12 @@ turn725:
 	VMOVUPS    Z3, 448(DI)(DX*1)
 	ADDQ       $0x00000200, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn725
+	JGE        turn777
 
-done726:
+done778:
 	ADDQ $0x00000002, SI
 
-repeat727:
+repeat779:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -21394,9 +22156,9 @@ repeat727:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done729
+	JLT          done781
 
-turn728:
+turn780:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z8
@@ -21571,14 +22333,14 @@ turn728:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn728
+	JGE          turn780
 
-done729:
+done781:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done731
+	JLT  done783
 
-turn730:
+turn782:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z13
@@ -21669,9 +22431,9 @@ turn730:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn730
+	JGE          turn782
 
-done731:
+done783:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -21682,9 +22444,9 @@ done731:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done733
+	JLT           done785
 
-turn732:
+turn784:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -21767,9 +22529,9 @@ turn732:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn732
+	JGE          turn784
 
-done733:
+done785:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -21798,9 +22560,9 @@ done733:
 	VBROADCASTSS (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done735
+	JLT          done787
 
-turn734:
+turn786:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z12
@@ -21975,14 +22737,14 @@ turn734:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn734
+	JGE          turn786
 
-done735:
+done787:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done737
+	JLT  done789
 
-turn736:
+turn788:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -22073,9 +22835,9 @@ turn736:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn736
+	JGE          turn788
 
-done737:
+done789:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -22086,9 +22848,9 @@ done737:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPS        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done739
+	JLT           done791
 
-turn738:
+turn790:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -22171,9 +22933,9 @@ turn738:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn738
+	JGE          turn790
 
-done739:
+done791:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPS  128(BX), Y0, Y0
@@ -22190,21 +22952,21 @@ done739:
 	ADDQ    $0x00000004, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat727
-	JMP     chosen613
+	JNZ     repeat779
+	JMP     chosen665
 
-other724:
-tile740:
+other776:
+tile792:
 	CMPQ 40(SP), $0x00000002
-	JLT  single742
-	JEQ  pair741
+	JLT  single794
+	JEQ  pair793
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair741
+	JEQ  pair793
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until744:
+until796:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -22221,9 +22983,9 @@ until744:
 	VXORPS Z11, Z11, Z11
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done747
+	JLT    done799
 
-turn746:
+turn798:
 	VMOVUPS     (R8), Z12
 	VMOVUPS     (R8)(AX*1), Z13
 	VMOVUPS     (R8)(AX*2), Z14
@@ -22247,9 +23009,9 @@ turn746:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn746
+	JGE         turn798
 
-done747:
+done799:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPS        Y12, Y0, Y0
@@ -22276,7 +23038,7 @@ done747:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPS        Y12, Y11, Y11
 	TESTQ         R10, R10
-	JEQ           even745
+	JEQ           even797
 	VMOVUPS       (R8), Y12
 	VMOVUPS       (R8)(AX*1), Y13
 	VMOVUPS       (R8)(AX*2), Y14
@@ -22300,7 +23062,7 @@ done747:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even745:
+even797:
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y12
 	VADDPS       Y0, Y0, Y13
@@ -22733,9 +23495,9 @@ even745:
 	VINSERTF64X4 $0x01, Y11, Z11, Z11
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done750
+	JLT          done802
 
-turn749:
+turn801:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(AX*1), Z13
 	VMOVUPS      (SI)(AX*2), Z14
@@ -22762,12 +23524,12 @@ turn749:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn749
+	JGE          turn801
 
-done750:
+done802:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even748
+	JEQ          even800
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -22794,10 +23556,10 @@ done750:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even748:
+even800:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until744
+	JLT  until796
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -22808,15 +23570,15 @@ even748:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile740
-	JMP  done743
+	JGT  tile792
+	JMP  done795
 
-pair741:
+pair793:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until751:
+until803:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -22829,9 +23591,9 @@ until751:
 	VXORPS Z7, Z7, Z7
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done754
+	JLT    done806
 
-turn753:
+turn805:
 	VMOVUPS     (R8), Z8
 	VMOVUPS     (R8)(AX*1), Z9
 	VMOVUPS     (R9), Z10
@@ -22850,9 +23612,9 @@ turn753:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn753
+	JGE         turn805
 
-done754:
+done806:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPS        Y8, Y0, Y0
@@ -22871,7 +23633,7 @@ done754:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPS        Y8, Y7, Y7
 	TESTQ         R10, R10
-	JEQ           even752
+	JEQ           even804
 	VMOVUPS       (R8), Y8
 	VMOVUPS       (R8)(AX*1), Y9
 	VMOVUPS       (R9), Y10
@@ -22890,7 +23652,7 @@ done754:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even752:
+even804:
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y8
 	VADDPS       Y0, Y0, Y9
@@ -23190,9 +23952,9 @@ even752:
 	VINSERTF64X4 $0x01, Y7, Z7, Z7
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done757
+	JLT          done809
 
-turn756:
+turn808:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(AX*1), Z9
 	VMOVUPS      (DI), Z10
@@ -23213,12 +23975,12 @@ turn756:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn756
+	JGE          turn808
 
-done757:
+done809:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even755
+	JEQ          even807
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -23239,10 +24001,10 @@ done757:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even755:
+even807:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until751
+	JLT  until803
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -23251,15 +24013,15 @@ even755:
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile740
-	JMP  done743
+	JGT  tile792
+	JMP  done795
 
-single742:
+single794:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until758:
+until810:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -23268,9 +24030,9 @@ until758:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done761
+	JLT    done813
 
-turn760:
+turn812:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R9), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -23284,9 +24046,9 @@ turn760:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn760
+	JGE         turn812
 
-done761:
+done813:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
@@ -23297,7 +24059,7 @@ done761:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPS        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even759
+	JEQ           even811
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R9), Y5
 	VFMADD231PS   Y5, Y4, Y0
@@ -23311,7 +24073,7 @@ done761:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even759:
+even811:
 	MOVQ         32(SP), R8
 	VMULPS       Y0, Y0, Y4
 	VADDPS       Y0, Y0, Y5
@@ -23478,9 +24240,9 @@ even759:
 	VINSERTF64X4 $0x01, Y3, Z3, Z3
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done764
+	JLT          done816
 
-turn763:
+turn815:
 	VMOVUPS      (SI), Z4
 	VMOVUPS      (DI), Z5
 	VFNMADD231PS Z5, Z0, Z4
@@ -23495,12 +24257,12 @@ turn763:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn763
+	JGE          turn815
 
-done764:
+done816:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even762
+	JEQ          even814
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -23515,19 +24277,19 @@ done764:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even762:
+even814:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until758
+	JLT  until810
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000004, 8(SP)
 	ADDQ $0x00000004, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done743:
-chosen613:
-chosen586:
+done795:
+chosen665:
+chosen638:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -23562,9 +24324,9 @@ TEXT ·planeStepsWide32(SB), NOSPLIT, $56-256
 	MOVQ     x_base+104(FP), BX
 	MOVQ     packs+240(FP), SI
 	SUBQ     $0x00000002, SI
-	JLT      done766
+	JLT      done818
 
-turn765:
+turn817:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VSHUFF64X2 $0x44, Z1, Z0, Z2
@@ -23592,12 +24354,12 @@ turn765:
 	VMOVUPS    Z0, 64(DI)(DX*1)
 	ADDQ       $0x00000080, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn765
+	JGE        turn817
 
-done766:
+done818:
 	ADDQ $0x00000002, SI
 
-repeat767:
+repeat819:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -23611,9 +24373,9 @@ repeat767:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done769
+	JLT          done821
 
-turn768:
+turn820:
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z6
 	VSHUFF64X2   $0x44, Z6, Z5, Z9
@@ -23630,22 +24392,14 @@ turn768:
 	VMOVUPS      448(BX), Z6
 	VSHUFF64X2   $0x44, Z6, Z5, Z15
 	VSHUFF64X2   $0xee, Z6, Z5, Z16
-	VMOVUPS      (SI), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      128(SI), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      256(SI), Z19
-	VMULPS       Z19, Z13, Z7
-	VMOVUPS      384(SI), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PS  Z21, Z10, Z5
-	VMOVUPS      192(SI), Z22
-	VFMADD231PS  Z22, Z12, Z6
-	VMOVUPS      320(SI), Z23
-	VFMADD231PS  Z23, Z14, Z7
-	VMOVUPS      448(SI), Z24
-	VFMADD231PS  Z24, Z16, Z8
+	VMULPS       (SI), Z9, Z5
+	VMULPS       128(SI), Z11, Z6
+	VMULPS       256(SI), Z13, Z7
+	VMULPS       384(SI), Z15, Z8
+	VFMADD231PS  64(SI), Z10, Z5
+	VFMADD231PS  192(SI), Z12, Z6
+	VFMADD231PS  320(SI), Z14, Z7
+	VFMADD231PS  448(SI), Z16, Z8
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z9, Z9, Z0
 	VFMADD231PS  Z10, Z10, Z1
@@ -23658,30 +24412,22 @@ turn768:
 	VMULPS       Z4, Z8, Z8
 	VFMADD231PS  Z15, Z15, Z0
 	VFMADD231PS  Z16, Z16, Z1
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z21, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z22, Z6, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z23, Z7, Z14
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z24, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      128(SI)(DX*1), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VMULPS       Z19, Z13, Z7
-	VMOVUPS      384(SI)(DX*1), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z10, Z5
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z12, Z6
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z14, Z7
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z16, Z8
+	VFNMADD231PS (SI), Z5, Z9
+	VFNMADD231PS 64(SI), Z5, Z10
+	VFNMADD231PS 128(SI), Z6, Z11
+	VFNMADD231PS 192(SI), Z6, Z12
+	VFNMADD231PS 256(SI), Z7, Z13
+	VFNMADD231PS 320(SI), Z7, Z14
+	VFNMADD231PS 384(SI), Z8, Z15
+	VFNMADD231PS 448(SI), Z8, Z16
+	VMULPS       (SI)(DX*1), Z9, Z5
+	VMULPS       128(SI)(DX*1), Z11, Z6
+	VMULPS       256(SI)(DX*1), Z13, Z7
+	VMULPS       384(SI)(DX*1), Z15, Z8
+	VFMADD231PS  64(SI)(DX*1), Z10, Z5
+	VFMADD231PS  192(SI)(DX*1), Z12, Z6
+	VFMADD231PS  320(SI)(DX*1), Z14, Z7
+	VFMADD231PS  448(SI)(DX*1), Z16, Z8
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z9, Z9, Z2
 	VFMADD231PS  Z10, Z10, Z3
@@ -23694,14 +24440,14 @@ turn768:
 	VMULPS       Z4, Z8, Z8
 	VFMADD231PS  Z15, Z15, Z2
 	VFMADD231PS  Z16, Z16, Z3
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z21, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z22, Z6, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z23, Z7, Z14
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z24, Z8, Z16
+	VFNMADD231PS (SI)(DX*1), Z5, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PS 256(SI)(DX*1), Z7, Z13
+	VFNMADD231PS 320(SI)(DX*1), Z7, Z14
+	VFNMADD231PS 384(SI)(DX*1), Z8, Z15
+	VFNMADD231PS 448(SI)(DX*1), Z8, Z16
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 	VMOVUPS      Z11, 128(BX)
@@ -23714,45 +24460,41 @@ turn768:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn768
+	JGE          turn820
 
-done769:
+done821:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done771
+	JLT  done823
 
-turn770:
+turn822:
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z7
 	VSHUFF64X2   $0x44, Z7, Z5, Z6
 	VSHUFF64X2   $0xee, Z7, Z5, Z7
-	VMOVUPS      (SI), Z8
-	VMULPS       Z8, Z6, Z5
-	VMOVUPS      64(SI), Z9
-	VFMADD231PS  Z9, Z7, Z5
+	VMULPS       (SI), Z6, Z5
+	VFMADD231PS  64(SI), Z7, Z5
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z6, Z6, Z0
 	VFMADD231PS  Z7, Z7, Z1
-	VFNMADD231PS Z8, Z5, Z6
-	VFNMADD231PS Z9, Z5, Z7
-	VMOVUPS      (SI)(DX*1), Z8
-	VMULPS       Z8, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z9
-	VFMADD231PS  Z9, Z7, Z5
+	VFNMADD231PS (SI), Z5, Z6
+	VFNMADD231PS 64(SI), Z5, Z7
+	VMULPS       (SI)(DX*1), Z6, Z5
+	VFMADD231PS  64(SI)(DX*1), Z7, Z5
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z6, Z6, Z2
 	VFMADD231PS  Z7, Z7, Z3
-	VFNMADD231PS Z8, Z5, Z6
-	VFNMADD231PS Z9, Z5, Z7
+	VFNMADD231PS (SI)(DX*1), Z5, Z6
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z7
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn770
+	JGE          turn822
 
-done771:
+done823:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -23763,38 +24505,34 @@ done771:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done773
+	JLT           done825
 
-turn772:
+turn824:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      (SI), Y8
-	VMULPS       Y8, Y6, Y5
-	VMOVUPS      32(SI), Y9
-	VFMADD231PS  Y9, Y7, Y5
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
 	VMULPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y6, Y0
 	VFMADD231PS  Y7, Y7, Y1
-	VFNMADD231PS Y8, Y5, Y6
-	VFNMADD231PS Y9, Y5, Y7
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPS       Y8, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PS  Y9, Y7, Y5
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
 	VMULPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y6, Y2
 	VFMADD231PS  Y7, Y7, Y3
-	VFNMADD231PS Y8, Y5, Y6
-	VFNMADD231PS Y9, Y5, Y7
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn772
+	JGE          turn824
 
-done773:
+done825:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPS       (BX), Y0, Y0
@@ -23818,9 +24556,9 @@ done773:
 	VBROADCASTSS (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done775
+	JLT          done827
 
-turn774:
+turn826:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
@@ -23829,22 +24567,14 @@ turn774:
 	VMOVUPS      320(BX), Z14
 	VMOVUPS      384(BX), Z15
 	VMOVUPS      448(BX), Z16
-	VMOVUPS      (SI), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      128(SI), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      256(SI), Z19
-	VMULPS       Z19, Z13, Z7
-	VMOVUPS      384(SI), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PS  Z21, Z10, Z5
-	VMOVUPS      192(SI), Z22
-	VFMADD231PS  Z22, Z12, Z6
-	VMOVUPS      320(SI), Z23
-	VFMADD231PS  Z23, Z14, Z7
-	VMOVUPS      448(SI), Z24
-	VFMADD231PS  Z24, Z16, Z8
+	VMULPS       (SI), Z9, Z5
+	VMULPS       128(SI), Z11, Z6
+	VMULPS       256(SI), Z13, Z7
+	VMULPS       384(SI), Z15, Z8
+	VFMADD231PS  64(SI), Z10, Z5
+	VFMADD231PS  192(SI), Z12, Z6
+	VFMADD231PS  320(SI), Z14, Z7
+	VFMADD231PS  448(SI), Z16, Z8
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z9, Z9, Z0
 	VFMADD231PS  Z10, Z10, Z1
@@ -23857,30 +24587,22 @@ turn774:
 	VMULPS       Z4, Z8, Z8
 	VFMADD231PS  Z15, Z15, Z0
 	VFMADD231PS  Z16, Z16, Z1
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z21, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z22, Z6, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z23, Z7, Z14
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z24, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPS       Z17, Z9, Z5
-	VMOVUPS      128(SI)(DX*1), Z18
-	VMULPS       Z18, Z11, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VMULPS       Z19, Z13, Z7
-	VMOVUPS      384(SI)(DX*1), Z20
-	VMULPS       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PS  Z21, Z10, Z5
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PS  Z22, Z12, Z6
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PS  Z23, Z14, Z7
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PS  Z24, Z16, Z8
+	VFNMADD231PS (SI), Z5, Z9
+	VFNMADD231PS 64(SI), Z5, Z10
+	VFNMADD231PS 128(SI), Z6, Z11
+	VFNMADD231PS 192(SI), Z6, Z12
+	VFNMADD231PS 256(SI), Z7, Z13
+	VFNMADD231PS 320(SI), Z7, Z14
+	VFNMADD231PS 384(SI), Z8, Z15
+	VFNMADD231PS 448(SI), Z8, Z16
+	VMULPS       (SI)(DX*1), Z9, Z5
+	VMULPS       128(SI)(DX*1), Z11, Z6
+	VMULPS       256(SI)(DX*1), Z13, Z7
+	VMULPS       384(SI)(DX*1), Z15, Z8
+	VFMADD231PS  64(SI)(DX*1), Z10, Z5
+	VFMADD231PS  192(SI)(DX*1), Z12, Z6
+	VFMADD231PS  320(SI)(DX*1), Z14, Z7
+	VFMADD231PS  448(SI)(DX*1), Z16, Z8
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z9, Z9, Z2
 	VFMADD231PS  Z10, Z10, Z3
@@ -23893,14 +24615,14 @@ turn774:
 	VMULPS       Z4, Z8, Z8
 	VFMADD231PS  Z15, Z15, Z2
 	VFMADD231PS  Z16, Z16, Z3
-	VFNMADD231PS Z17, Z5, Z9
-	VFNMADD231PS Z21, Z5, Z10
-	VFNMADD231PS Z18, Z6, Z11
-	VFNMADD231PS Z22, Z6, Z12
-	VFNMADD231PS Z19, Z7, Z13
-	VFNMADD231PS Z23, Z7, Z14
-	VFNMADD231PS Z20, Z8, Z15
-	VFNMADD231PS Z24, Z8, Z16
+	VFNMADD231PS (SI)(DX*1), Z5, Z9
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PS 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PS 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PS 256(SI)(DX*1), Z7, Z13
+	VFNMADD231PS 320(SI)(DX*1), Z7, Z14
+	VFNMADD231PS 384(SI)(DX*1), Z8, Z15
+	VFNMADD231PS 448(SI)(DX*1), Z8, Z16
 	VSHUFF64X2   $0x44, Z10, Z9, Z5
 	VSHUFF64X2   $0xee, Z10, Z9, Z6
 	VMOVUPS      Z5, (BX)
@@ -23921,34 +24643,30 @@ turn774:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn774
+	JGE          turn826
 
-done775:
+done827:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done777
+	JLT  done829
 
-turn776:
+turn828:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
-	VMOVUPS      (SI), Z8
-	VMULPS       Z8, Z6, Z5
-	VMOVUPS      64(SI), Z9
-	VFMADD231PS  Z9, Z7, Z5
+	VMULPS       (SI), Z6, Z5
+	VFMADD231PS  64(SI), Z7, Z5
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z6, Z6, Z0
 	VFMADD231PS  Z7, Z7, Z1
-	VFNMADD231PS Z8, Z5, Z6
-	VFNMADD231PS Z9, Z5, Z7
-	VMOVUPS      (SI)(DX*1), Z8
-	VMULPS       Z8, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z9
-	VFMADD231PS  Z9, Z7, Z5
+	VFNMADD231PS (SI), Z5, Z6
+	VFNMADD231PS 64(SI), Z5, Z7
+	VMULPS       (SI)(DX*1), Z6, Z5
+	VFMADD231PS  64(SI)(DX*1), Z7, Z5
 	VMULPS       Z4, Z5, Z5
 	VFMADD231PS  Z6, Z6, Z2
 	VFMADD231PS  Z7, Z7, Z3
-	VFNMADD231PS Z8, Z5, Z6
-	VFNMADD231PS Z9, Z5, Z7
+	VFNMADD231PS (SI)(DX*1), Z5, Z6
+	VFNMADD231PS 64(SI)(DX*1), Z5, Z7
 	VSHUFF64X2   $0x44, Z7, Z6, Z5
 	VSHUFF64X2   $0xee, Z7, Z6, Z6
 	VMOVUPS      Z5, (BX)
@@ -23957,9 +24675,9 @@ turn776:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn776
+	JGE          turn828
 
-done777:
+done829:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPS        Y5, Y0, Y0
@@ -23970,38 +24688,34 @@ done777:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPS        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done779
+	JLT           done831
 
-turn778:
+turn830:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      (SI), Y8
-	VMULPS       Y8, Y6, Y5
-	VMOVUPS      32(SI), Y9
-	VFMADD231PS  Y9, Y7, Y5
+	VMULPS       (SI), Y6, Y5
+	VFMADD231PS  32(SI), Y7, Y5
 	VMULPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y6, Y0
 	VFMADD231PS  Y7, Y7, Y1
-	VFNMADD231PS Y8, Y5, Y6
-	VFNMADD231PS Y9, Y5, Y7
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPS       Y8, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PS  Y9, Y7, Y5
+	VFNMADD231PS (SI), Y5, Y6
+	VFNMADD231PS 32(SI), Y5, Y7
+	VMULPS       (SI)(DX*1), Y6, Y5
+	VFMADD231PS  32(SI)(DX*1), Y7, Y5
 	VMULPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y6, Y2
 	VFMADD231PS  Y7, Y7, Y3
-	VFNMADD231PS Y8, Y5, Y6
-	VFNMADD231PS Y9, Y5, Y7
+	VFNMADD231PS (SI)(DX*1), Y5, Y6
+	VFNMADD231PS 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn778
+	JGE          turn830
 
-done779:
+done831:
 	ADDQ     $0x00000001, R8
 	MOVQ     32(SP), BX
 	VADDPS   128(BX), Y0, Y0
@@ -24018,7 +24732,7 @@ done779:
 	ADDQ     $0x00000004, 16(SP)
 	ADDQ     $0x00000100, 32(SP)
 	DECQ     40(SP)
-	JNZ      repeat767
+	JNZ      repeat819
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -24035,7 +24749,7 @@ TEXT ·productsWide32(SB), NOSPLIT, $0-64
 	IMULQ packs+56(FP), BX
 	MOVQ  packs+56(FP), SI
 
-repeat780:
+repeat832:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -24048,9 +24762,9 @@ repeat780:
 	VXORPS Z9, Z9, Z9
 	MOVQ   dim+48(FP), DI
 	SUBQ   $0x00000002, DI
-	JLT    done783
+	JLT    done835
 
-turn782:
+turn834:
 	VMOVUPS     (CX), Z10
 	VFMADD231PS Z10, Z10, Z0
 	VMOVUPS     (CX)(BX*1), Z11
@@ -24068,9 +24782,9 @@ turn782:
 	VFMADD231PS Z13, Z13, Z3
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000002, DI
-	JGE         turn782
+	JGE         turn834
 
-done783:
+done835:
 	ADDQ          $0x00000002, DI
 	VEXTRACTF64X4 $0x01, Z0, Y10
 	VADDPS        Y10, Y0, Y0
@@ -24093,7 +24807,7 @@ done783:
 	VEXTRACTF64X4 $0x01, Z9, Y10
 	VADDPS        Y10, Y9, Y9
 	TESTQ         DI, DI
-	JEQ           even781
+	JEQ           even833
 	VMOVUPS       (CX), Y10
 	VFMADD231PS   Y10, Y10, Y0
 	VMOVUPS       (CX)(BX*1), Y11
@@ -24111,7 +24825,7 @@ done783:
 	VFMADD231PS   Y13, Y13, Y3
 	ADDQ          $0x00000020, CX
 
-even781:
+even833:
 	MOVQ    AX, DI
 	VMOVUPS Y0, (DI)
 	ADDQ    DX, DI
@@ -24135,7 +24849,7 @@ even781:
 	ADDQ    DX, DI
 	ADDQ    $0x00000020, AX
 	DECQ    SI
-	JNZ     repeat780
+	JNZ     repeat832
 	VZEROUPPER
 	RET
 
@@ -24166,23 +24880,23 @@ TEXT ·batchStepWide32(SB), NOSPLIT, $80-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile784:
+tile836:
 	CMPQ 40(SP), $0x00000002
-	JLT  single786
-	JEQ  pair785
+	JLT  single838
+	JEQ  pair837
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair785
+	JEQ  pair837
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until788:
+until840:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 56(SP)
 	SUBQ $0x00000004, 56(SP)
-	JLT  done790
+	JLT  done842
 
-turn789:
+turn841:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -24199,9 +24913,9 @@ turn789:
 	VXORPS Z11, Z11, Z11
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done793
+	JLT    done845
 
-turn792:
+turn844:
 	VMOVUPS     (R8), Z12
 	VMOVUPS     (R8)(AX*1), Z13
 	VMOVUPS     (R8)(AX*2), Z14
@@ -24225,9 +24939,9 @@ turn792:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn792
+	JGE         turn844
 
-done793:
+done845:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPS        Y12, Y0, Y0
@@ -24254,7 +24968,7 @@ done793:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPS        Y12, Y11, Y11
 	TESTQ         R10, R10
-	JEQ           even791
+	JEQ           even843
 	VMOVUPS       (R8), Y12
 	VMOVUPS       (R8)(AX*1), Y13
 	VMOVUPS       (R8)(AX*2), Y14
@@ -24278,7 +24992,7 @@ done793:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even791:
+even843:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y0, Y0, Y12
@@ -24300,7 +25014,7 @@ even791:
 	VMOVUPS     Y12, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean794
+	JEQ         clean846
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -24322,7 +25036,7 @@ even791:
 	VFMADD231PS Y15, Y13, Y7
 	VFMADD231PS Y15, Y14, Y11
 
-clean794:
+clean846:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -24339,9 +25053,9 @@ clean794:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done797
+	JLT          done849
 
-turn796:
+turn848:
 	VMOVUPS     128(R9), Z12
 	VMOVUPS     192(R9), Z13
 	VMOVUPS     256(R9), Z14
@@ -24368,12 +25082,12 @@ turn796:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn796
+	JGE         turn848
 
-done797:
+done849:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even795
+	JEQ         even847
 	VMOVUPS     128(R9), Y12
 	VMOVUPS     160(R9), Y13
 	VMOVUPS     192(R9), Y14
@@ -24400,17 +25114,17 @@ done797:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even795:
+even847:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 56(SP)
-	JGE  turn789
+	JGE  turn841
 
-done790:
+done842:
 	ADDQ $0x00000004, 56(SP)
 	SUBQ $0x00000002, 56(SP)
-	JLT  done799
+	JLT  done851
 
-turn798:
+turn850:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -24421,9 +25135,9 @@ turn798:
 	VXORPS Z5, Z5, Z5
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done802
+	JLT    done854
 
-turn801:
+turn853:
 	VMOVUPS     (R8), Z6
 	VMOVUPS     (R8)(AX*1), Z7
 	VMOVUPS     (R8)(AX*2), Z8
@@ -24438,9 +25152,9 @@ turn801:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn801
+	JGE         turn853
 
-done802:
+done854:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -24455,7 +25169,7 @@ done802:
 	VEXTRACTF64X4 $0x01, Z5, Y6
 	VADDPS        Y6, Y5, Y5
 	TESTQ         R10, R10
-	JEQ           even800
+	JEQ           even852
 	VMOVUPS       (R8), Y6
 	VMOVUPS       (R8)(AX*1), Y7
 	VMOVUPS       (R8)(AX*2), Y8
@@ -24470,7 +25184,7 @@ done802:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even800:
+even852:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y0, Y0, Y6
@@ -24486,7 +25200,7 @@ even800:
 	VMOVUPS     Y6, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean803
+	JEQ         clean855
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -24499,7 +25213,7 @@ even800:
 	VFMADD231PS Y9, Y7, Y3
 	VFMADD231PS Y9, Y8, Y5
 
-clean803:
+clean855:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -24510,9 +25224,9 @@ clean803:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done806
+	JLT          done858
 
-turn805:
+turn857:
 	VMOVUPS     128(R9), Z6
 	VMOVUPS     192(R9), Z7
 	VMOVUPS     256(R9), Z8
@@ -24530,12 +25244,12 @@ turn805:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn805
+	JGE         turn857
 
-done806:
+done858:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even804
+	JEQ         even856
 	VMOVUPS     128(R9), Y6
 	VMOVUPS     160(R9), Y7
 	VMOVUPS     192(R9), Y8
@@ -24553,17 +25267,17 @@ done806:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even804:
+even856:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 56(SP)
-	JGE  turn798
+	JGE  turn850
 
-done799:
+done851:
 	ADDQ $0x00000002, 56(SP)
 	SUBQ $0x00000001, 56(SP)
-	JLT  done808
+	JLT  done860
 
-turn807:
+turn859:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -24571,9 +25285,9 @@ turn807:
 	VXORPS Z2, Z2, Z2
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done811
+	JLT    done863
 
-turn810:
+turn862:
 	VMOVUPS     (R8), Z3
 	VMOVUPS     (R8)(AX*1), Z4
 	VMOVUPS     (R8)(AX*2), Z5
@@ -24584,9 +25298,9 @@ turn810:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn810
+	JGE         turn862
 
-done811:
+done863:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPS        Y3, Y0, Y0
@@ -24595,7 +25309,7 @@ done811:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPS        Y3, Y2, Y2
 	TESTQ         R10, R10
-	JEQ           even809
+	JEQ           even861
 	VMOVUPS       (R8), Y3
 	VMOVUPS       (R8)(AX*1), Y4
 	VMOVUPS       (R8)(AX*2), Y5
@@ -24606,7 +25320,7 @@ done811:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even809:
+even861:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y0, Y0, Y3
@@ -24619,7 +25333,7 @@ even809:
 	VMOVUPS     Y3, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean812
+	JEQ         clean864
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -24628,7 +25342,7 @@ even809:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y2
 
-clean812:
+clean864:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -24636,9 +25350,9 @@ clean812:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done815
+	JLT          done867
 
-turn814:
+turn866:
 	VMOVUPS     128(R9), Z3
 	VMOVUPS     192(R9), Z4
 	VMOVUPS     256(R9), Z5
@@ -24652,12 +25366,12 @@ turn814:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn814
+	JGE         turn866
 
-done815:
+done867:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even813
+	JEQ         even865
 	VMOVUPS     128(R9), Y3
 	VMOVUPS     160(R9), Y4
 	VMOVUPS     192(R9), Y5
@@ -24671,12 +25385,12 @@ done815:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even813:
+even865:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 56(SP)
-	JGE  turn807
+	JGE  turn859
 
-done808:
+done860:
 	ADDQ         $0x00000001, 56(SP)
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -24691,9 +25405,9 @@ done808:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done818
+	JLT          done870
 
-turn817:
+turn869:
 	VMOVUPS      128(R9), Z6
 	VMOVUPS      (R8), Z7
 	VXORPS       Z8, Z8, Z8
@@ -24724,9 +25438,9 @@ turn817:
 	ADDQ         $0x000000c0, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000002, R10
-	JGE          turn817
+	JGE          turn869
 
-done818:
+done870:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -24735,7 +25449,7 @@ done818:
 	VEXTRACTF64X4 $0x01, Z2, Y6
 	VADDPS        Y6, Y2, Y2
 	TESTQ         R10, R10
-	JEQ           even816
+	JEQ           even868
 	VMOVUPS       128(R9), Y6
 	VMOVUPS       (R8), Y7
 	VXORPS        Y8, Y8, Y8
@@ -24766,7 +25480,7 @@ done818:
 	ADDQ          $0x00000060, R9
 	ADDQ          $0x00000020, R8
 
-even816:
+even868:
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y3
 	VXORPS       Y4, Y4, Y4
@@ -24848,7 +25562,7 @@ even816:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until788
+	JLT          until840
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -24859,21 +25573,21 @@ even816:
 	ADDQ         $0x0000000c, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile784
-	JMP          done787
+	JGT          tile836
+	JMP          done839
 
-pair785:
+pair837:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until819:
+until871:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 64(SP)
 	SUBQ $0x00000004, 64(SP)
-	JLT  done821
+	JLT  done873
 
-turn820:
+turn872:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -24886,9 +25600,9 @@ turn820:
 	VXORPS Z7, Z7, Z7
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done824
+	JLT    done876
 
-turn823:
+turn875:
 	VMOVUPS     (R8), Z8
 	VMOVUPS     (R8)(AX*1), Z9
 	VMOVUPS     (R9), Z10
@@ -24907,9 +25621,9 @@ turn823:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn823
+	JGE         turn875
 
-done824:
+done876:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPS        Y8, Y0, Y0
@@ -24928,7 +25642,7 @@ done824:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPS        Y8, Y7, Y7
 	TESTQ         R10, R10
-	JEQ           even822
+	JEQ           even874
 	VMOVUPS       (R8), Y8
 	VMOVUPS       (R8)(AX*1), Y9
 	VMOVUPS       (R9), Y10
@@ -24947,7 +25661,7 @@ done824:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even822:
+even874:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y0, Y0, Y8
@@ -24963,7 +25677,7 @@ even822:
 	VMOVUPS     Y8, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean825
+	JEQ         clean877
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -24980,7 +25694,7 @@ even822:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 
-clean825:
+clean877:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -24993,9 +25707,9 @@ clean825:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done828
+	JLT          done880
 
-turn827:
+turn879:
 	VMOVUPS     128(R9), Z8
 	VMOVUPS     192(R9), Z9
 	VMOVUPS     (R8), Z10
@@ -25016,12 +25730,12 @@ turn827:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn827
+	JGE         turn879
 
-done828:
+done880:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even826
+	JEQ         even878
 	VMOVUPS     128(R9), Y8
 	VMOVUPS     160(R9), Y9
 	VMOVUPS     (R8), Y10
@@ -25042,17 +25756,17 @@ done828:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even826:
+even878:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 64(SP)
-	JGE  turn820
+	JGE  turn872
 
-done821:
+done873:
 	ADDQ $0x00000004, 64(SP)
 	SUBQ $0x00000002, 64(SP)
-	JLT  done830
+	JLT  done882
 
-turn829:
+turn881:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -25061,9 +25775,9 @@ turn829:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done833
+	JLT    done885
 
-turn832:
+turn884:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R8)(AX*1), Z5
 	VMOVUPS     (R9), Z6
@@ -25075,9 +25789,9 @@ turn832:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn832
+	JGE         turn884
 
-done833:
+done885:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
@@ -25088,7 +25802,7 @@ done833:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPS        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even831
+	JEQ           even883
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R8)(AX*1), Y5
 	VMOVUPS       (R9), Y6
@@ -25100,7 +25814,7 @@ done833:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even831:
+even883:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y0, Y0, Y4
@@ -25112,7 +25826,7 @@ even831:
 	VMOVUPS     Y4, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean834
+	JEQ         clean886
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -25122,7 +25836,7 @@ even831:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 
-clean834:
+clean886:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -25131,9 +25845,9 @@ clean834:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done837
+	JLT          done889
 
-turn836:
+turn888:
 	VMOVUPS     128(R9), Z4
 	VMOVUPS     192(R9), Z5
 	VMOVUPS     (R8), Z6
@@ -25147,12 +25861,12 @@ turn836:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn836
+	JGE         turn888
 
-done837:
+done889:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even835
+	JEQ         even887
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     160(R9), Y5
 	VMOVUPS     (R8), Y6
@@ -25166,26 +25880,26 @@ done837:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even835:
+even887:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 64(SP)
-	JGE  turn829
+	JGE  turn881
 
-done830:
+done882:
 	ADDQ $0x00000002, 64(SP)
 	SUBQ $0x00000001, 64(SP)
-	JLT  done839
+	JLT  done891
 
-turn838:
+turn890:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done842
+	JLT    done894
 
-turn841:
+turn893:
 	VMOVUPS     (R8), Z2
 	VMOVUPS     (R8)(AX*1), Z3
 	VMOVUPS     (R9), Z4
@@ -25194,16 +25908,16 @@ turn841:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn841
+	JGE         turn893
 
-done842:
+done894:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPS        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPS        Y2, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even840
+	JEQ           even892
 	VMOVUPS       (R8), Y2
 	VMOVUPS       (R8)(AX*1), Y3
 	VMOVUPS       (R9), Y4
@@ -25212,7 +25926,7 @@ done842:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even840:
+even892:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PS Y0, Y0, Y2
@@ -25222,23 +25936,23 @@ even840:
 	VMOVUPS     Y2, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean843
+	JEQ         clean895
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 
-clean843:
+clean895:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done846
+	JLT          done898
 
-turn845:
+turn897:
 	VMOVUPS     128(R9), Z2
 	VMOVUPS     192(R9), Z3
 	VMOVUPS     (R8), Z4
@@ -25249,12 +25963,12 @@ turn845:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn845
+	JGE         turn897
 
-done846:
+done898:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even844
+	JEQ         even896
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     160(R9), Y3
 	VMOVUPS     (R8), Y4
@@ -25265,12 +25979,12 @@ done846:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even844:
+even896:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 64(SP)
-	JGE  turn838
+	JGE  turn890
 
-done839:
+done891:
 	ADDQ         $0x00000001, 64(SP)
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -25282,9 +25996,9 @@ done839:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done849
+	JLT          done901
 
-turn848:
+turn900:
 	VMOVUPS      128(R9), Z4
 	VMOVUPS      (R8), Z5
 	VXORPS       Z6, Z6, Z6
@@ -25306,16 +26020,16 @@ turn848:
 	ADDQ         $0x000000c0, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000002, R10
-	JGE          turn848
+	JGE          turn900
 
-done849:
+done901:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
 	VADDPS        Y4, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even847
+	JEQ           even899
 	VMOVUPS       128(R9), Y4
 	VMOVUPS       (R8), Y5
 	VXORPS        Y6, Y6, Y6
@@ -25337,7 +26051,7 @@ done849:
 	ADDQ          $0x00000060, R9
 	ADDQ          $0x00000020, R8
 
-even847:
+even899:
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y2
 	VXORPS       Y3, Y3, Y3
@@ -25393,7 +26107,7 @@ even847:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until819
+	JLT          until871
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -25402,21 +26116,21 @@ even847:
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile784
-	JMP          done787
+	JGT          tile836
+	JMP          done839
 
-single786:
+single838:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until850:
+until902:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 72(SP)
 	SUBQ $0x00000004, 72(SP)
-	JLT  done852
+	JLT  done904
 
-turn851:
+turn903:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -25425,9 +26139,9 @@ turn851:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done855
+	JLT    done907
 
-turn854:
+turn906:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R9), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -25441,9 +26155,9 @@ turn854:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn854
+	JGE         turn906
 
-done855:
+done907:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
@@ -25454,7 +26168,7 @@ done855:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPS        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even853
+	JEQ           even905
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R9), Y5
 	VFMADD231PS   Y5, Y4, Y0
@@ -25468,7 +26182,7 @@ done855:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even853:
+even905:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y0, Y0, Y4
@@ -25478,7 +26192,7 @@ even853:
 	VMOVUPS     Y4, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean856
+	JEQ         clean908
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -25490,7 +26204,7 @@ even853:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PS Y5, Y4, Y3
 
-clean856:
+clean908:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -25499,9 +26213,9 @@ clean856:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done859
+	JLT          done911
 
-turn858:
+turn910:
 	VMOVUPS     128(R9), Z4
 	VMOVUPS     (R8), Z5
 	VFMADD231PS Z5, Z0, Z4
@@ -25516,12 +26230,12 @@ turn858:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn858
+	JGE         turn910
 
-done859:
+done911:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even857
+	JEQ         even909
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     (R8), Y5
 	VFMADD231PS Y5, Y0, Y4
@@ -25536,26 +26250,26 @@ done859:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even857:
+even909:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 72(SP)
-	JGE  turn851
+	JGE  turn903
 
-done852:
+done904:
 	ADDQ $0x00000004, 72(SP)
 	SUBQ $0x00000002, 72(SP)
-	JLT  done861
+	JLT  done913
 
-turn860:
+turn912:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done864
+	JLT    done916
 
-turn863:
+turn915:
 	VMOVUPS     (R8), Z2
 	VMOVUPS     (R9), Z3
 	VFMADD231PS Z3, Z2, Z0
@@ -25564,16 +26278,16 @@ turn863:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn863
+	JGE         turn915
 
-done864:
+done916:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPS        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPS        Y2, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even862
+	JEQ           even914
 	VMOVUPS       (R8), Y2
 	VMOVUPS       (R9), Y3
 	VFMADD231PS   Y3, Y2, Y0
@@ -25582,7 +26296,7 @@ done864:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even862:
+even914:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PS Y0, Y0, Y2
@@ -25590,23 +26304,23 @@ even862:
 	VMOVUPS     Y2, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean865
+	JEQ         clean917
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PS Y3, Y2, Y1
 
-clean865:
+clean917:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done868
+	JLT          done920
 
-turn867:
+turn919:
 	VMOVUPS     128(R9), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PS Z3, Z0, Z2
@@ -25616,12 +26330,12 @@ turn867:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn867
+	JGE         turn919
 
-done868:
+done920:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even866
+	JEQ         even918
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     (R8), Y3
 	VFMADD231PS Y3, Y0, Y2
@@ -25631,66 +26345,66 @@ done868:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even866:
+even918:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 72(SP)
-	JGE  turn860
+	JGE  turn912
 
-done861:
+done913:
 	ADDQ $0x00000002, 72(SP)
 	SUBQ $0x00000001, 72(SP)
-	JLT  done870
+	JLT  done922
 
-turn869:
+turn921:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done873
+	JLT    done925
 
-turn872:
+turn924:
 	VMOVUPS     (R8), Z1
 	VMOVUPS     (R9), Z2
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn872
+	JGE         turn924
 
-done873:
+done925:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	TESTQ         R10, R10
-	JEQ           even871
+	JEQ           even923
 	VMOVUPS       (R8), Y1
 	VMOVUPS       (R9), Y2
 	VFMADD231PS   Y2, Y1, Y0
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even871:
+even923:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y1
 	VFMADD231PS Y0, Y0, Y1
 	VMOVUPS     Y1, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean874
+	JEQ         clean926
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
 
-clean874:
+clean926:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done877
+	JLT          done929
 
-turn876:
+turn928:
 	VMOVUPS     128(R9), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PS Z2, Z0, Z1
@@ -25698,12 +26412,12 @@ turn876:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn876
+	JGE         turn928
 
-done877:
+done929:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even875
+	JEQ         even927
 	VMOVUPS     128(R9), Y1
 	VMOVUPS     (R8), Y2
 	VFMADD231PS Y2, Y0, Y1
@@ -25711,12 +26425,12 @@ done877:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even875:
+even927:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 72(SP)
-	JGE  turn869
+	JGE  turn921
 
-done870:
+done922:
 	ADDQ         $0x00000001, 72(SP)
 	VXORPS       Z0, Z0, Z0
 	MOVQ         8(SP), R8
@@ -25725,9 +26439,9 @@ done870:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done880
+	JLT          done932
 
-turn879:
+turn931:
 	VMOVUPS      128(R9), Z2
 	VMOVUPS      (R8), Z3
 	VXORPS       Z4, Z4, Z4
@@ -25740,14 +26454,14 @@ turn879:
 	ADDQ         $0x000000c0, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000002, R10
-	JGE          turn879
+	JGE          turn931
 
-done880:
+done932:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPS        Y2, Y0, Y0
 	TESTQ         R10, R10
-	JEQ           even878
+	JEQ           even930
 	VMOVUPS       128(R9), Y2
 	VMOVUPS       (R8), Y3
 	VXORPS        Y4, Y4, Y4
@@ -25760,7 +26474,7 @@ done880:
 	ADDQ          $0x00000060, R9
 	ADDQ          $0x00000020, R8
 
-even878:
+even930:
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y1
 	VXORPS       Y2, Y2, Y2
@@ -25790,14 +26504,14 @@ even878:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until850
+	JLT          until902
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000004, 8(SP)
 	ADDQ         $0x00000004, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done787:
+done839:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -25829,23 +26543,23 @@ TEXT ·batchRowsWide32(SB), NOSPLIT, $80-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile881:
+tile933:
 	CMPQ 40(SP), $0x00000002
-	JLT  single883
-	JEQ  pair882
+	JLT  single935
+	JEQ  pair934
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair882
+	JEQ  pair934
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until885:
+until937:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 56(SP)
 	SUBQ $0x00000004, 56(SP)
-	JLT  done887
+	JLT  done939
 
-turn886:
+turn938:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -25862,9 +26576,9 @@ turn886:
 	VXORPS Z11, Z11, Z11
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done890
+	JLT    done942
 
-turn889:
+turn941:
 	VMOVUPS     (R8), Z12
 	VMOVUPS     (R8)(AX*1), Z13
 	VMOVUPS     (R8)(AX*2), Z14
@@ -25888,9 +26602,9 @@ turn889:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn889
+	JGE         turn941
 
-done890:
+done942:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPS        Y12, Y0, Y0
@@ -25917,7 +26631,7 @@ done890:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPS        Y12, Y11, Y11
 	TESTQ         R10, R10
-	JEQ           even888
+	JEQ           even940
 	VMOVUPS       (R8), Y12
 	VMOVUPS       (R8)(AX*1), Y13
 	VMOVUPS       (R8)(AX*2), Y14
@@ -25941,7 +26655,7 @@ done890:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even888:
+even940:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y0, Y0, Y12
@@ -25963,7 +26677,7 @@ even888:
 	VMOVUPS     Y12, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean891
+	JEQ         clean943
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -25985,7 +26699,7 @@ even888:
 	VFMADD231PS Y15, Y13, Y7
 	VFMADD231PS Y15, Y14, Y11
 
-clean891:
+clean943:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -26002,9 +26716,9 @@ clean891:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done894
+	JLT          done946
 
-turn893:
+turn945:
 	VMOVUPS     128(R9), Z12
 	VMOVUPS     192(R9), Z13
 	VMOVUPS     256(R9), Z14
@@ -26031,12 +26745,12 @@ turn893:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn893
+	JGE         turn945
 
-done894:
+done946:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even892
+	JEQ         even944
 	VMOVUPS     128(R9), Y12
 	VMOVUPS     160(R9), Y13
 	VMOVUPS     192(R9), Y14
@@ -26063,17 +26777,17 @@ done894:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even892:
+even944:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 56(SP)
-	JGE  turn886
+	JGE  turn938
 
-done887:
+done939:
 	ADDQ $0x00000004, 56(SP)
 	SUBQ $0x00000002, 56(SP)
-	JLT  done896
+	JLT  done948
 
-turn895:
+turn947:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -26084,9 +26798,9 @@ turn895:
 	VXORPS Z5, Z5, Z5
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done899
+	JLT    done951
 
-turn898:
+turn950:
 	VMOVUPS     (R8), Z6
 	VMOVUPS     (R8)(AX*1), Z7
 	VMOVUPS     (R8)(AX*2), Z8
@@ -26101,9 +26815,9 @@ turn898:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn898
+	JGE         turn950
 
-done899:
+done951:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
@@ -26118,7 +26832,7 @@ done899:
 	VEXTRACTF64X4 $0x01, Z5, Y6
 	VADDPS        Y6, Y5, Y5
 	TESTQ         R10, R10
-	JEQ           even897
+	JEQ           even949
 	VMOVUPS       (R8), Y6
 	VMOVUPS       (R8)(AX*1), Y7
 	VMOVUPS       (R8)(AX*2), Y8
@@ -26133,7 +26847,7 @@ done899:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even897:
+even949:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y0, Y0, Y6
@@ -26149,7 +26863,7 @@ even897:
 	VMOVUPS     Y6, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean900
+	JEQ         clean952
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -26162,7 +26876,7 @@ even897:
 	VFMADD231PS Y9, Y7, Y3
 	VFMADD231PS Y9, Y8, Y5
 
-clean900:
+clean952:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -26173,9 +26887,9 @@ clean900:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done903
+	JLT          done955
 
-turn902:
+turn954:
 	VMOVUPS     128(R9), Z6
 	VMOVUPS     192(R9), Z7
 	VMOVUPS     256(R9), Z8
@@ -26193,12 +26907,12 @@ turn902:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn902
+	JGE         turn954
 
-done903:
+done955:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even901
+	JEQ         even953
 	VMOVUPS     128(R9), Y6
 	VMOVUPS     160(R9), Y7
 	VMOVUPS     192(R9), Y8
@@ -26216,17 +26930,17 @@ done903:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even901:
+even953:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 56(SP)
-	JGE  turn895
+	JGE  turn947
 
-done896:
+done948:
 	ADDQ $0x00000002, 56(SP)
 	SUBQ $0x00000001, 56(SP)
-	JLT  done905
+	JLT  done957
 
-turn904:
+turn956:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -26234,9 +26948,9 @@ turn904:
 	VXORPS Z2, Z2, Z2
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done908
+	JLT    done960
 
-turn907:
+turn959:
 	VMOVUPS     (R8), Z3
 	VMOVUPS     (R8)(AX*1), Z4
 	VMOVUPS     (R8)(AX*2), Z5
@@ -26247,9 +26961,9 @@ turn907:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn907
+	JGE         turn959
 
-done908:
+done960:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPS        Y3, Y0, Y0
@@ -26258,7 +26972,7 @@ done908:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPS        Y3, Y2, Y2
 	TESTQ         R10, R10
-	JEQ           even906
+	JEQ           even958
 	VMOVUPS       (R8), Y3
 	VMOVUPS       (R8)(AX*1), Y4
 	VMOVUPS       (R8)(AX*2), Y5
@@ -26269,7 +26983,7 @@ done908:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even906:
+even958:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y0, Y0, Y3
@@ -26282,7 +26996,7 @@ even906:
 	VMOVUPS     Y3, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean909
+	JEQ         clean961
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -26291,7 +27005,7 @@ even906:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y2
 
-clean909:
+clean961:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -26299,9 +27013,9 @@ clean909:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done912
+	JLT          done964
 
-turn911:
+turn963:
 	VMOVUPS     128(R9), Z3
 	VMOVUPS     192(R9), Z4
 	VMOVUPS     256(R9), Z5
@@ -26315,12 +27029,12 @@ turn911:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn911
+	JGE         turn963
 
-done912:
+done964:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even910
+	JEQ         even962
 	VMOVUPS     128(R9), Y3
 	VMOVUPS     160(R9), Y4
 	VMOVUPS     192(R9), Y5
@@ -26334,17 +27048,17 @@ done912:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even910:
+even962:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 56(SP)
-	JGE  turn904
+	JGE  turn956
 
-done905:
+done957:
 	ADDQ $0x00000001, 56(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until885
+	JLT  until937
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -26355,21 +27069,21 @@ done905:
 	ADDQ $0x0000000c, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile881
-	JMP  done884
+	JGT  tile933
+	JMP  done936
 
-pair882:
+pair934:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until913:
+until965:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 64(SP)
 	SUBQ $0x00000004, 64(SP)
-	JLT  done915
+	JLT  done967
 
-turn914:
+turn966:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -26382,9 +27096,9 @@ turn914:
 	VXORPS Z7, Z7, Z7
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done918
+	JLT    done970
 
-turn917:
+turn969:
 	VMOVUPS     (R8), Z8
 	VMOVUPS     (R8)(AX*1), Z9
 	VMOVUPS     (R9), Z10
@@ -26403,9 +27117,9 @@ turn917:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn917
+	JGE         turn969
 
-done918:
+done970:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPS        Y8, Y0, Y0
@@ -26424,7 +27138,7 @@ done918:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPS        Y8, Y7, Y7
 	TESTQ         R10, R10
-	JEQ           even916
+	JEQ           even968
 	VMOVUPS       (R8), Y8
 	VMOVUPS       (R8)(AX*1), Y9
 	VMOVUPS       (R9), Y10
@@ -26443,7 +27157,7 @@ done918:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even916:
+even968:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y0, Y0, Y8
@@ -26459,7 +27173,7 @@ even916:
 	VMOVUPS     Y8, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean919
+	JEQ         clean971
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -26476,7 +27190,7 @@ even916:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 
-clean919:
+clean971:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -26489,9 +27203,9 @@ clean919:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done922
+	JLT          done974
 
-turn921:
+turn973:
 	VMOVUPS     128(R9), Z8
 	VMOVUPS     192(R9), Z9
 	VMOVUPS     (R8), Z10
@@ -26512,12 +27226,12 @@ turn921:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn921
+	JGE         turn973
 
-done922:
+done974:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even920
+	JEQ         even972
 	VMOVUPS     128(R9), Y8
 	VMOVUPS     160(R9), Y9
 	VMOVUPS     (R8), Y10
@@ -26538,17 +27252,17 @@ done922:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even920:
+even972:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 64(SP)
-	JGE  turn914
+	JGE  turn966
 
-done915:
+done967:
 	ADDQ $0x00000004, 64(SP)
 	SUBQ $0x00000002, 64(SP)
-	JLT  done924
+	JLT  done976
 
-turn923:
+turn975:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -26557,9 +27271,9 @@ turn923:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done927
+	JLT    done979
 
-turn926:
+turn978:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R8)(AX*1), Z5
 	VMOVUPS     (R9), Z6
@@ -26571,9 +27285,9 @@ turn926:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn926
+	JGE         turn978
 
-done927:
+done979:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
@@ -26584,7 +27298,7 @@ done927:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPS        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even925
+	JEQ           even977
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R8)(AX*1), Y5
 	VMOVUPS       (R9), Y6
@@ -26596,7 +27310,7 @@ done927:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even925:
+even977:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y0, Y0, Y4
@@ -26608,7 +27322,7 @@ even925:
 	VMOVUPS     Y4, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean928
+	JEQ         clean980
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -26618,7 +27332,7 @@ even925:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 
-clean928:
+clean980:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -26627,9 +27341,9 @@ clean928:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done931
+	JLT          done983
 
-turn930:
+turn982:
 	VMOVUPS     128(R9), Z4
 	VMOVUPS     192(R9), Z5
 	VMOVUPS     (R8), Z6
@@ -26643,12 +27357,12 @@ turn930:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn930
+	JGE         turn982
 
-done931:
+done983:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even929
+	JEQ         even981
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     160(R9), Y5
 	VMOVUPS     (R8), Y6
@@ -26662,26 +27376,26 @@ done931:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even929:
+even981:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 64(SP)
-	JGE  turn923
+	JGE  turn975
 
-done924:
+done976:
 	ADDQ $0x00000002, 64(SP)
 	SUBQ $0x00000001, 64(SP)
-	JLT  done933
+	JLT  done985
 
-turn932:
+turn984:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done936
+	JLT    done988
 
-turn935:
+turn987:
 	VMOVUPS     (R8), Z2
 	VMOVUPS     (R8)(AX*1), Z3
 	VMOVUPS     (R9), Z4
@@ -26690,16 +27404,16 @@ turn935:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn935
+	JGE         turn987
 
-done936:
+done988:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPS        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPS        Y2, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even934
+	JEQ           even986
 	VMOVUPS       (R8), Y2
 	VMOVUPS       (R8)(AX*1), Y3
 	VMOVUPS       (R9), Y4
@@ -26708,7 +27422,7 @@ done936:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even934:
+even986:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PS Y0, Y0, Y2
@@ -26718,23 +27432,23 @@ even934:
 	VMOVUPS     Y2, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean937
+	JEQ         clean989
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 
-clean937:
+clean989:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done940
+	JLT          done992
 
-turn939:
+turn991:
 	VMOVUPS     128(R9), Z2
 	VMOVUPS     192(R9), Z3
 	VMOVUPS     (R8), Z4
@@ -26745,12 +27459,12 @@ turn939:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn939
+	JGE         turn991
 
-done940:
+done992:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even938
+	JEQ         even990
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     160(R9), Y3
 	VMOVUPS     (R8), Y4
@@ -26761,17 +27475,17 @@ done940:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even938:
+even990:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 64(SP)
-	JGE  turn932
+	JGE  turn984
 
-done933:
+done985:
 	ADDQ $0x00000001, 64(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until913
+	JLT  until965
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -26780,21 +27494,21 @@ done933:
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile881
-	JMP  done884
+	JGT  tile933
+	JMP  done936
 
-single883:
+single935:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until941:
+until993:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 72(SP)
 	SUBQ $0x00000004, 72(SP)
-	JLT  done943
+	JLT  done995
 
-turn942:
+turn994:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -26803,9 +27517,9 @@ turn942:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done946
+	JLT    done998
 
-turn945:
+turn997:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R9), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -26819,9 +27533,9 @@ turn945:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn945
+	JGE         turn997
 
-done946:
+done998:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
@@ -26832,7 +27546,7 @@ done946:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPS        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even944
+	JEQ           even996
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R9), Y5
 	VFMADD231PS   Y5, Y4, Y0
@@ -26846,7 +27560,7 @@ done946:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even944:
+even996:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y0, Y0, Y4
@@ -26856,7 +27570,7 @@ even944:
 	VMOVUPS     Y4, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean947
+	JEQ         clean999
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -26868,7 +27582,7 @@ even944:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PS Y5, Y4, Y3
 
-clean947:
+clean999:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -26877,9 +27591,9 @@ clean947:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done950
+	JLT          done1002
 
-turn949:
+turn1001:
 	VMOVUPS     128(R9), Z4
 	VMOVUPS     (R8), Z5
 	VFMADD231PS Z5, Z0, Z4
@@ -26894,12 +27608,12 @@ turn949:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn949
+	JGE         turn1001
 
-done950:
+done1002:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even948
+	JEQ         even1000
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     (R8), Y5
 	VFMADD231PS Y5, Y0, Y4
@@ -26914,26 +27628,26 @@ done950:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even948:
+even1000:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 72(SP)
-	JGE  turn942
+	JGE  turn994
 
-done943:
+done995:
 	ADDQ $0x00000004, 72(SP)
 	SUBQ $0x00000002, 72(SP)
-	JLT  done952
+	JLT  done1004
 
-turn951:
+turn1003:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done955
+	JLT    done1007
 
-turn954:
+turn1006:
 	VMOVUPS     (R8), Z2
 	VMOVUPS     (R9), Z3
 	VFMADD231PS Z3, Z2, Z0
@@ -26942,16 +27656,16 @@ turn954:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn954
+	JGE         turn1006
 
-done955:
+done1007:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPS        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPS        Y2, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even953
+	JEQ           even1005
 	VMOVUPS       (R8), Y2
 	VMOVUPS       (R9), Y3
 	VFMADD231PS   Y3, Y2, Y0
@@ -26960,7 +27674,7 @@ done955:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even953:
+even1005:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PS Y0, Y0, Y2
@@ -26968,23 +27682,23 @@ even953:
 	VMOVUPS     Y2, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean956
+	JEQ         clean1008
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PS Y3, Y2, Y1
 
-clean956:
+clean1008:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done959
+	JLT          done1011
 
-turn958:
+turn1010:
 	VMOVUPS     128(R9), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PS Z3, Z0, Z2
@@ -26994,12 +27708,12 @@ turn958:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn958
+	JGE         turn1010
 
-done959:
+done1011:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even957
+	JEQ         even1009
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     (R8), Y3
 	VFMADD231PS Y3, Y0, Y2
@@ -27009,66 +27723,66 @@ done959:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even957:
+even1009:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 72(SP)
-	JGE  turn951
+	JGE  turn1003
 
-done952:
+done1004:
 	ADDQ $0x00000002, 72(SP)
 	SUBQ $0x00000001, 72(SP)
-	JLT  done961
+	JLT  done1013
 
-turn960:
+turn1012:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done964
+	JLT    done1016
 
-turn963:
+turn1015:
 	VMOVUPS     (R8), Z1
 	VMOVUPS     (R9), Z2
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn963
+	JGE         turn1015
 
-done964:
+done1016:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	TESTQ         R10, R10
-	JEQ           even962
+	JEQ           even1014
 	VMOVUPS       (R8), Y1
 	VMOVUPS       (R9), Y2
 	VFMADD231PS   Y2, Y1, Y0
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even962:
+even1014:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y1
 	VFMADD231PS Y0, Y0, Y1
 	VMOVUPS     Y1, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean965
+	JEQ         clean1017
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
 
-clean965:
+clean1017:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done968
+	JLT          done1020
 
-turn967:
+turn1019:
 	VMOVUPS     128(R9), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PS Z2, Z0, Z1
@@ -27076,12 +27790,12 @@ turn967:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn967
+	JGE         turn1019
 
-done968:
+done1020:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even966
+	JEQ         even1018
 	VMOVUPS     128(R9), Y1
 	VMOVUPS     (R8), Y2
 	VFMADD231PS Y2, Y0, Y1
@@ -27089,24 +27803,24 @@ done968:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even966:
+even1018:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 72(SP)
-	JGE  turn960
+	JGE  turn1012
 
-done961:
+done1013:
 	ADDQ $0x00000001, 72(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until941
+	JLT  until993
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000004, 8(SP)
 	ADDQ $0x00000004, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done884:
+done936:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -27128,12 +27842,12 @@ TEXT ·dotsWide32(SB), NOSPLIT, $0-112
 	MOVQ errors_base+48(FP), DX
 	MOVQ errors_len+56(FP), R8
 
-tile969:
+tile1021:
 	CMPQ   R8, $0x00000002
-	JLT    single971
-	JEQ    pair970
+	JLT    single1023
+	JEQ    pair1022
 	CMPQ   R8, $0x00000004
-	JEQ    pair970
+	JEQ    pair1022
 	MOVQ   eta_base+24(FP), R9
 	MOVQ   (DX), R10
 	LEAQ   (R9)(R10*4), R10
@@ -27157,9 +27871,9 @@ tile969:
 	MOVQ   n+104(FP), R13
 	SHRQ   $0x03, R13
 	SUBQ   $0x00000002, R13
-	JLT    done975
+	JLT    done1027
 
-turn974:
+turn1026:
 	VMOVUPS     (R10)(R9*1), Z12
 	VMOVUPS     (R11)(R9*1), Z13
 	VMOVUPS     (R12)(R9*1), Z14
@@ -27181,9 +27895,9 @@ turn974:
 	VFMADD231PS Z15, Z14, Z11
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R13
-	JGE         turn974
+	JGE         turn1026
 
-done975:
+done1027:
 	ADDQ          $0x00000002, R13
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPS        Y12, Y0, Y0
@@ -27210,7 +27924,7 @@ done975:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPS        Y12, Y11, Y11
 	TESTQ         R13, R13
-	JEQ           even973
+	JEQ           even1025
 	VMOVUPS       (R10)(R9*1), Y12
 	VMOVUPS       (R11)(R9*1), Y13
 	VMOVUPS       (R12)(R9*1), Y14
@@ -27232,7 +27946,7 @@ done975:
 	VFMADD231PS   Y15, Y14, Y11
 	ADDQ          $0x00000020, R9
 
-even973:
+even1025:
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -27260,10 +27974,10 @@ even973:
 	ADDQ         $0x00000060, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000003, R8
-	JGT          tile969
-	JMP          done972
+	JGT          tile1021
+	JMP          done1024
 
-pair970:
+pair1022:
 	MOVQ   eta_base+24(FP), R9
 	MOVQ   (DX), R10
 	LEAQ   (R9)(R10*4), R10
@@ -27281,9 +27995,9 @@ pair970:
 	MOVQ   n+104(FP), R12
 	SHRQ   $0x03, R12
 	SUBQ   $0x00000002, R12
-	JLT    done978
+	JLT    done1030
 
-turn977:
+turn1029:
 	VMOVUPS     (R10)(R9*1), Z8
 	VMOVUPS     (R11)(R9*1), Z9
 	VMOVUPS     (BX)(R9*1), Z10
@@ -27300,9 +28014,9 @@ turn977:
 	VFMADD231PS Z10, Z9, Z7
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R12
-	JGE         turn977
+	JGE         turn1029
 
-done978:
+done1030:
 	ADDQ          $0x00000002, R12
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPS        Y8, Y0, Y0
@@ -27321,7 +28035,7 @@ done978:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPS        Y8, Y7, Y7
 	TESTQ         R12, R12
-	JEQ           even976
+	JEQ           even1028
 	VMOVUPS       (R10)(R9*1), Y8
 	VMOVUPS       (R11)(R9*1), Y9
 	VMOVUPS       (BX)(R9*1), Y10
@@ -27338,7 +28052,7 @@ done978:
 	VFMADD231PS   Y10, Y9, Y7
 	ADDQ          $0x00000020, R9
 
-even976:
+even1028:
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -27358,10 +28072,10 @@ even976:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, R8
-	JGT          tile969
-	JMP          done972
+	JGT          tile1021
+	JMP          done1024
 
-single971:
+single1023:
 	MOVQ   eta_base+24(FP), R8
 	MOVQ   (DX), R9
 	LEAQ   (R8)(R9*4), R9
@@ -27373,9 +28087,9 @@ single971:
 	MOVQ   n+104(FP), R10
 	SHRQ   $0x03, R10
 	SUBQ   $0x00000002, R10
-	JLT    done981
+	JLT    done1033
 
-turn980:
+turn1032:
 	VMOVUPS     (R9)(R8*1), Z4
 	VMOVUPS     (BX)(R8*1), Z5
 	VFMADD231PS Z5, Z4, Z0
@@ -27387,9 +28101,9 @@ turn980:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn980
+	JGE         turn1032
 
-done981:
+done1033:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
@@ -27400,7 +28114,7 @@ done981:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPS        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even979
+	JEQ           even1031
 	VMOVUPS       (R9)(R8*1), Y4
 	VMOVUPS       (BX)(R8*1), Y5
 	VFMADD231PS   Y5, Y4, Y0
@@ -27412,7 +28126,7 @@ done981:
 	VFMADD231PS   Y5, Y4, Y3
 	ADDQ          $0x00000020, R8
 
-even979:
+even1031:
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -27424,7 +28138,7 @@ even979:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000008, DX
 
-done972:
+done1024:
 	VZEROUPPER
 	RET
 
@@ -27456,9 +28170,9 @@ TEXT ·gramWide32(SB), NOSPLIT, $0-48
 	MOVQ   n+40(FP), R8
 	SHRQ   $0x03, R8
 	SUBQ   $0x00000002, R8
-	JLT    done984
+	JLT    done1036
 
-turn983:
+turn1035:
 	VMOVUPS     (BX)(DX*1), Z10
 	VFMADD231PS Z10, Z10, Z0
 	VMOVUPS     (SI)(DX*1), Z11
@@ -27475,9 +28189,9 @@ turn983:
 	VFMADD231PS Z13, Z13, Z3
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000002, R8
-	JGE         turn983
+	JGE         turn1035
 
-done984:
+done1036:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y10
 	VADDPS        Y10, Y0, Y0
@@ -27500,7 +28214,7 @@ done984:
 	VEXTRACTF64X4 $0x01, Z9, Y10
 	VADDPS        Y10, Y9, Y9
 	TESTQ         R8, R8
-	JEQ           even982
+	JEQ           even1034
 	VMOVUPS       (BX)(DX*1), Y10
 	VFMADD231PS   Y10, Y10, Y0
 	VMOVUPS       (SI)(DX*1), Y11
@@ -27517,7 +28231,7 @@ done984:
 	VFMADD231PS   Y13, Y13, Y3
 	ADDQ          $0x00000020, DX
 
-even982:
+even1034:
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y2, Y0, Y0
@@ -27561,12 +28275,12 @@ TEXT ·updateWide32(SB), NOSPLIT, $0-112
 	MOVQ errors_base+48(FP), DX
 	MOVQ errors_len+56(FP), R8
 
-tile985:
+tile1037:
 	CMPQ         R8, $0x00000002
-	JLT          single987
-	JEQ          pair986
+	JLT          single1039
+	JEQ          pair1038
 	CMPQ         R8, $0x00000004
-	JEQ          pair986
+	JEQ          pair1038
 	MOVQ         eta_base+24(FP), R9
 	MOVQ         (DX), R10
 	LEAQ         (R9)(R10*4), R10
@@ -27590,9 +28304,9 @@ tile985:
 	MOVQ         n+104(FP), R13
 	SHRQ         $0x03, R13
 	SUBQ         $0x00000002, R13
-	JLT          done991
+	JLT          done1043
 
-turn990:
+turn1042:
 	VMOVUPS      (R10)(R9*1), Z12
 	VMOVUPS      (R11)(R9*1), Z13
 	VMOVUPS      (R12)(R9*1), Z14
@@ -27617,12 +28331,12 @@ turn990:
 	VMOVUPS      Z14, (R12)(R9*1)
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R13
-	JGE          turn990
+	JGE          turn1042
 
-done991:
+done1043:
 	ADDQ         $0x00000002, R13
 	TESTQ        R13, R13
-	JEQ          even989
+	JEQ          even1041
 	VMOVUPS      (R10)(R9*1), Y12
 	VMOVUPS      (R11)(R9*1), Y13
 	VMOVUPS      (R12)(R9*1), Y14
@@ -27647,14 +28361,14 @@ done991:
 	VMOVUPS      Y14, (R12)(R9*1)
 	ADDQ         $0x00000020, R9
 
-even989:
+even1041:
 	ADDQ $0x00000030, AX
 	ADDQ $0x00000018, DX
 	SUBQ $0x00000003, R8
-	JGT  tile985
-	JMP  done988
+	JGT  tile1037
+	JMP  done1040
 
-pair986:
+pair1038:
 	MOVQ         eta_base+24(FP), R9
 	MOVQ         (DX), R10
 	LEAQ         (R9)(R10*4), R10
@@ -27672,9 +28386,9 @@ pair986:
 	MOVQ         n+104(FP), R12
 	SHRQ         $0x03, R12
 	SUBQ         $0x00000002, R12
-	JLT          done994
+	JLT          done1046
 
-turn993:
+turn1045:
 	VMOVUPS      (R10)(R9*1), Z8
 	VMOVUPS      (R11)(R9*1), Z9
 	VMOVUPS      (BX)(R9*1), Z10
@@ -27693,12 +28407,12 @@ turn993:
 	VMOVUPS      Z9, (R11)(R9*1)
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R12
-	JGE          turn993
+	JGE          turn1045
 
-done994:
+done1046:
 	ADDQ         $0x00000002, R12
 	TESTQ        R12, R12
-	JEQ          even992
+	JEQ          even1044
 	VMOVUPS      (R10)(R9*1), Y8
 	VMOVUPS      (R11)(R9*1), Y9
 	VMOVUPS      (BX)(R9*1), Y10
@@ -27717,14 +28431,14 @@ done994:
 	VMOVUPS      Y9, (R11)(R9*1)
 	ADDQ         $0x00000020, R9
 
-even992:
+even1044:
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000010, DX
 	SUBQ $0x00000002, R8
-	JGT  tile985
-	JMP  done988
+	JGT  tile1037
+	JMP  done1040
 
-single987:
+single1039:
 	MOVQ         eta_base+24(FP), R8
 	MOVQ         (DX), R9
 	LEAQ         (R8)(R9*4), R9
@@ -27736,9 +28450,9 @@ single987:
 	MOVQ         n+104(FP), R10
 	SHRQ         $0x03, R10
 	SUBQ         $0x00000002, R10
-	JLT          done997
+	JLT          done1049
 
-turn996:
+turn1048:
 	VMOVUPS      (R9)(R8*1), Z4
 	VMOVUPS      (BX)(R8*1), Z5
 	VFNMADD231PS Z5, Z0, Z4
@@ -27751,12 +28465,12 @@ turn996:
 	VMOVUPS      Z4, (R9)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000002, R10
-	JGE          turn996
+	JGE          turn1048
 
-done997:
+done1049:
 	ADDQ         $0x00000002, R10
 	TESTQ        R10, R10
-	JEQ          even995
+	JEQ          even1047
 	VMOVUPS      (R9)(R8*1), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VFNMADD231PS Y5, Y0, Y4
@@ -27769,11 +28483,11 @@ done997:
 	VMOVUPS      Y4, (R9)(R8*1)
 	ADDQ         $0x00000020, R8
 
-even995:
+even1047:
 	ADDQ $0x00000010, AX
 	ADDQ $0x00000008, DX
 
-done988:
+done1040:
 	VZEROUPPER
 	RET
 
@@ -27788,18 +28502,18 @@ TEXT ·portableGaussians64(SB), NOSPLIT, $0-72
 	MOVQ   scale_len+40(FP), SI
 	IMUL3Q $0x00000008, SI, SI
 
-repeat998:
+repeat1050:
 	MOVQ bits+0(FP), DI
 	XORQ R8, R8
 	MOVQ $0x00000002, R9
 
-repeat999:
+repeat1051:
 	VMOVUPS (DI), Y0
 	VMOVUPS 64(DI), Y1
 	VMOVUPS 128(DI), Y2
 	VMOVUPS 192(DI), Y3
 
-until1000:
+until1052:
 	VMOVUPS      x4300430043004300<>+0(SB), Y6
 	VMOVUPS      384(DI), Y5
 	VPUNPCKLWD   Y6, Y5, Y4
@@ -27995,7 +28709,7 @@ until1000:
 	VMOVUPS      Y14, 320(DI)
 	ADDQ         $0x00000200, R8
 	CMPQ         R8, SI
-	JLT          until1000
+	JLT          until1052
 	VMOVUPS      Y0, (DI)
 	VMOVUPS      Y1, 64(DI)
 	VMOVUPS      Y2, 128(DI)
@@ -28003,652 +28717,10 @@ until1000:
 	ADDQ         $0x00000020, DI
 	MOVQ         $0x00000040, R8
 	DECQ         R9
-	JNZ          repeat999
+	JNZ          repeat1051
 	ADDQ         BX, AX
 	DECQ         DX
-	JNZ          repeat998
-	VZEROUPPER
-	RET
-
-// func squares64(out []float64, v []float64, dim int)
-// Requires: AVX, FMA3
-TEXT ·squares64(SB), NOSPLIT, $8-56
-	MOVQ     out_base+0(FP), AX
-	MOVQ     v_base+24(FP), CX
-	MOVQ     dim+48(FP), DX
-	SHLQ     $0x05, DX
-	MOVQ     out_len+8(FP), BX
-	SHRQ     $0x02, BX
-	VSTMXCSR (SP)
-	MOVL     (SP), SI
-	ORL      $0x00008040, SI
-	MOVL     SI, 4(SP)
-	VLDMXCSR 4(SP)
-	CMPQ     dim+48(FP), $0x00000001
-	JNE      other1002
-	SUBQ     $0x00000004, BX
-	JLT      done1004
-
-turn1003:
-	VMOVUPS (CX), Y0
-	VMULPD  Y0, Y0, Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VMULPD  Y0, Y0, Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VMULPD  Y0, Y0, Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VMULPD  Y0, Y0, Y0
-	VMOVUPS Y0, 96(AX)
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x00000004, BX
-	JGE     turn1003
-
-done1004:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done1006
-
-turn1005:
-	VMOVUPS (CX), Y0
-	VMULPD  Y0, Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    $0x00000020, CX
-	ADDQ    $0x00000020, AX
-	SUBQ    $0x00000001, BX
-	JGE     turn1005
-
-done1006:
-	ADDQ $0x00000001, BX
-	JMP  chosen1001
-
-other1002:
-	CMPQ dim+48(FP), $0x00000002
-	JNE  other1007
-	SUBQ $0x00000004, BX
-	JLT  done1009
-
-turn1008:
-	VMOVUPS     (CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     64(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     96(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     128(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     160(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     192(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     224(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000100, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn1008
-
-done1009:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done1011
-
-turn1010:
-	VMOVUPS     (CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn1010
-
-done1011:
-	ADDQ $0x00000001, BX
-	JMP  chosen1001
-
-other1007:
-	CMPQ dim+48(FP), $0x00000003
-	JNE  other1012
-	SUBQ $0x00000004, BX
-	JLT  done1014
-
-turn1013:
-	VMOVUPS     (CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     64(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     96(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     128(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     160(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     192(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     224(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     256(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     288(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     320(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     352(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000180, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn1013
-
-done1014:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done1016
-
-turn1015:
-	VMOVUPS     (CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     64(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000060, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn1015
-
-done1016:
-	ADDQ $0x00000001, BX
-	JMP  chosen1001
-
-other1012:
-	CMPQ dim+48(FP), $0x00000004
-	JNE  other1017
-	SUBQ $0x00000004, BX
-	JLT  done1019
-
-turn1018:
-	VMOVUPS     (CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     64(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     96(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     128(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     160(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     192(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     224(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     256(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     288(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     320(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     352(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     384(CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     416(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     448(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     480(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000200, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn1018
-
-done1019:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done1021
-
-turn1020:
-	VMOVUPS     (CX), Y0
-	VMULPD      Y0, Y0, Y0
-	VMOVUPS     32(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     64(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     96(CX), Y1
-	VFMADD231PD Y1, Y1, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000080, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn1020
-
-done1021:
-	ADDQ $0x00000001, BX
-	JMP  chosen1001
-
-other1017:
-repeat1022:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	XORQ   SI, SI
-	LEAQ   -96(SI), DI
-	ADDQ   DX, DI
-	CMPQ   SI, DI
-	JGE    done1023
-
-until1024:
-	VMOVUPS     (CX)(SI*1), Y4
-	VFMADD231PD Y4, Y4, Y0
-	VMOVUPS     32(CX)(SI*1), Y4
-	VFMADD231PD Y4, Y4, Y1
-	VMOVUPS     64(CX)(SI*1), Y4
-	VFMADD231PD Y4, Y4, Y2
-	VMOVUPS     96(CX)(SI*1), Y4
-	VFMADD231PD Y4, Y4, Y3
-	ADDQ        $0x00000080, SI
-	CMPQ        SI, DI
-	JLT         until1024
-
-done1023:
-	ADDQ $0x00000060, DI
-	CMPQ SI, DI
-	JGE  done1025
-
-until1026:
-	VMOVUPS     (CX)(SI*1), Y4
-	VFMADD231PD Y4, Y4, Y0
-	ADDQ        $0x00000020, SI
-	CMPQ        SI, DI
-	JLT         until1026
-
-done1025:
-	VADDPD  Y1, Y0, Y0
-	VADDPD  Y3, Y2, Y2
-	VADDPD  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    SI, CX
-	ADDQ    $0x00000020, AX
-	DECQ    BX
-	JNZ     repeat1022
-
-chosen1001:
-	VLDMXCSR (SP)
-	VZEROUPPER
-	RET
-
-// func forms64(out []float64, v []float64, weights []float64, dim int)
-// Requires: AVX, FMA3
-TEXT ·forms64(SB), NOSPLIT, $8-80
-	MOVQ     out_base+0(FP), AX
-	MOVQ     v_base+24(FP), CX
-	MOVQ     dim+72(FP), DX
-	SHLQ     $0x05, DX
-	MOVQ     out_len+8(FP), BX
-	SHRQ     $0x02, BX
-	MOVQ     weights_base+48(FP), SI
-	VSTMXCSR (SP)
-	MOVL     (SP), DI
-	ORL      $0x00008040, DI
-	MOVL     DI, 4(SP)
-	VLDMXCSR 4(SP)
-	CMPQ     dim+72(FP), $0x00000001
-	JNE      other1028
-	SUBQ     $0x00000004, BX
-	JLT      done1030
-
-turn1029:
-	VMOVUPS (CX), Y0
-	VMULPD  (SI), Y0, Y1
-	VMULPD  Y0, Y1, Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VMULPD  (SI), Y0, Y1
-	VMULPD  Y0, Y1, Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VMULPD  (SI), Y0, Y1
-	VMULPD  Y0, Y1, Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VMULPD  (SI), Y0, Y1
-	VMULPD  Y0, Y1, Y0
-	VMOVUPS Y0, 96(AX)
-	ADDQ    $0x00000080, CX
-	ADDQ    $0x00000080, AX
-	SUBQ    $0x00000004, BX
-	JGE     turn1029
-
-done1030:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done1032
-
-turn1031:
-	VMOVUPS (CX), Y0
-	VMULPD  (SI), Y0, Y1
-	VMULPD  Y0, Y1, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    $0x00000020, CX
-	ADDQ    $0x00000020, AX
-	SUBQ    $0x00000001, BX
-	JGE     turn1031
-
-done1032:
-	ADDQ $0x00000001, BX
-	JMP  chosen1027
-
-other1028:
-	CMPQ dim+72(FP), $0x00000002
-	JNE  other1033
-	SUBQ $0x00000004, BX
-	JLT  done1035
-
-turn1034:
-	VMOVUPS     (CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     64(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     96(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     128(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     160(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     192(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     224(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000100, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn1034
-
-done1035:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done1037
-
-turn1036:
-	VMOVUPS     (CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn1036
-
-done1037:
-	ADDQ $0x00000001, BX
-	JMP  chosen1027
-
-other1033:
-	CMPQ dim+72(FP), $0x00000003
-	JNE  other1038
-	SUBQ $0x00000004, BX
-	JLT  done1040
-
-turn1039:
-	VMOVUPS     (CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     64(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     96(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     128(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     160(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     192(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     224(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     256(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     288(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     320(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     352(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000180, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn1039
-
-done1040:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done1042
-
-turn1041:
-	VMOVUPS     (CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     64(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000060, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn1041
-
-done1042:
-	ADDQ $0x00000001, BX
-	JMP  chosen1027
-
-other1038:
-	CMPQ dim+72(FP), $0x00000004
-	JNE  other1043
-	SUBQ $0x00000004, BX
-	JLT  done1045
-
-turn1044:
-	VMOVUPS     (CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     64(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     96(CX), Y1
-	VMULPD      96(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     128(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     160(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     192(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     224(CX), Y1
-	VMULPD      96(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 32(AX)
-	VMOVUPS     256(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     288(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     320(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     352(CX), Y1
-	VMULPD      96(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 64(AX)
-	VMOVUPS     384(CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     416(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     448(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     480(CX), Y1
-	VMULPD      96(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, 96(AX)
-	ADDQ        $0x00000200, CX
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x00000004, BX
-	JGE         turn1044
-
-done1045:
-	ADDQ $0x00000004, BX
-	SUBQ $0x00000001, BX
-	JLT  done1047
-
-turn1046:
-	VMOVUPS     (CX), Y0
-	VMULPD      (SI), Y0, Y1
-	VMULPD      Y0, Y1, Y0
-	VMOVUPS     32(CX), Y1
-	VMULPD      32(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     64(CX), Y1
-	VMULPD      64(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     96(CX), Y1
-	VMULPD      96(SI), Y1, Y2
-	VFMADD231PD Y1, Y2, Y0
-	VMOVUPS     Y0, (AX)
-	ADDQ        $0x00000080, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000001, BX
-	JGE         turn1046
-
-done1047:
-	ADDQ $0x00000001, BX
-	JMP  chosen1027
-
-other1043:
-repeat1048:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	XORQ   DI, DI
-	LEAQ   -96(DI), R8
-	ADDQ   DX, R8
-	CMPQ   DI, R8
-	JGE    done1049
-
-until1050:
-	VMOVUPS     (CX)(DI*1), Y4
-	VMULPD      (SI)(DI*1), Y4, Y5
-	VFMADD231PD Y4, Y5, Y0
-	VMOVUPS     32(CX)(DI*1), Y4
-	VMULPD      32(SI)(DI*1), Y4, Y5
-	VFMADD231PD Y4, Y5, Y1
-	VMOVUPS     64(CX)(DI*1), Y4
-	VMULPD      64(SI)(DI*1), Y4, Y5
-	VFMADD231PD Y4, Y5, Y2
-	VMOVUPS     96(CX)(DI*1), Y4
-	VMULPD      96(SI)(DI*1), Y4, Y5
-	VFMADD231PD Y4, Y5, Y3
-	ADDQ        $0x00000080, DI
-	CMPQ        DI, R8
-	JLT         until1050
-
-done1049:
-	ADDQ $0x00000060, R8
-	CMPQ DI, R8
-	JGE  done1051
-
-until1052:
-	VMOVUPS     (CX)(DI*1), Y4
-	VMULPD      (SI)(DI*1), Y4, Y5
-	VFMADD231PD Y4, Y5, Y0
-	ADDQ        $0x00000020, DI
-	CMPQ        DI, R8
-	JLT         until1052
-
-done1051:
-	VADDPD  Y1, Y0, Y0
-	VADDPD  Y3, Y2, Y2
-	VADDPD  Y2, Y0, Y0
-	VMOVUPS Y0, (AX)
-	ADDQ    DI, CX
-	ADDQ    $0x00000020, AX
-	DECQ    BX
-	JNZ     repeat1048
-
-chosen1027:
-	VLDMXCSR (SP)
+	JNZ          repeat1050
 	VZEROUPPER
 	RET
 
@@ -29497,6 +29569,644 @@ DATA x3fe62e42fefa39ef<>+16(SB)/8, $0x3fe62e42fefa39ef
 DATA x3fe62e42fefa39ef<>+24(SB)/8, $0x3fe62e42fefa39ef
 GLOBL x3fe62e42fefa39ef<>(SB), RODATA|NOPTR, $32
 
+// func squares64(out []float64, v []float64, dim int)
+// Requires: AVX, FMA3
+TEXT ·squares64(SB), NOSPLIT, $8-56
+	MOVQ     out_base+0(FP), AX
+	MOVQ     v_base+24(FP), CX
+	MOVQ     out_len+8(FP), DX
+	SHRQ     $0x02, DX
+	VSTMXCSR (SP)
+	MOVL     (SP), BX
+	ORL      $0x00008040, BX
+	MOVL     BX, 4(SP)
+	VLDMXCSR 4(SP)
+	CMPQ     dim+48(FP), $0x00000001
+	JNE      other1094
+	SUBQ     $0x00000004, DX
+	JLT      done1096
+
+turn1095:
+	VMOVUPS (CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, DX
+	JGE     turn1095
+
+done1096:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1098
+
+turn1097:
+	VMOVUPS (CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, DX
+	JGE     turn1097
+
+done1098:
+	ADDQ $0x00000001, DX
+	JMP  chosen1093
+
+other1094:
+	CMPQ dim+48(FP), $0x00000002
+	JNE  other1099
+	SUBQ $0x00000004, DX
+	JLT  done1101
+
+turn1100:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     64(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1100
+
+done1101:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1103
+
+turn1102:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1102
+
+done1103:
+	ADDQ $0x00000001, DX
+	JMP  chosen1093
+
+other1099:
+	CMPQ dim+48(FP), $0x00000003
+	JNE  other1104
+	SUBQ $0x00000004, DX
+	JLT  done1106
+
+turn1105:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     96(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     128(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     256(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1105
+
+done1106:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1108
+
+turn1107:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1107
+
+done1108:
+	ADDQ $0x00000001, DX
+	JMP  chosen1093
+
+other1104:
+	CMPQ dim+48(FP), $0x00000004
+	JNE  other1109
+	SUBQ $0x00000004, DX
+	JLT  done1111
+
+turn1110:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     192(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     288(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     416(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     448(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     480(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1110
+
+done1111:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1113
+
+turn1112:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1112
+
+done1113:
+	ADDQ $0x00000001, DX
+	JMP  chosen1093
+
+other1109:
+repeat1114:
+	MOVQ   dim+48(FP), BX
+	XORQ   SI, SI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	SUBQ   $0x00000004, BX
+	JLT    done1116
+
+turn1115:
+	VMOVUPS     (CX)(SI*1), Y4
+	VFMADD231PD Y4, Y4, Y0
+	VMOVUPS     32(CX)(SI*1), Y4
+	VFMADD231PD Y4, Y4, Y1
+	VMOVUPS     64(CX)(SI*1), Y4
+	VFMADD231PD Y4, Y4, Y2
+	VMOVUPS     96(CX)(SI*1), Y4
+	VFMADD231PD Y4, Y4, Y3
+	ADDQ        $0x00000080, SI
+	SUBQ        $0x00000004, BX
+	JGE         turn1115
+
+done1116:
+	ADDQ   $0x00000004, BX
+	VADDPD Y1, Y0, Y0
+	VADDPD Y3, Y2, Y2
+	VADDPD Y2, Y0, Y0
+	SUBQ   $0x00000001, BX
+	JLT    done1118
+
+turn1117:
+	VMOVUPS     (CX)(SI*1), Y1
+	VFMADD231PD Y1, Y1, Y0
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x00000001, BX
+	JGE         turn1117
+
+done1118:
+	ADDQ    $0x00000001, BX
+	VMOVUPS Y0, (AX)
+	ADDQ    SI, CX
+	ADDQ    $0x00000020, AX
+	DECQ    DX
+	JNZ     repeat1114
+
+chosen1093:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func forms64(out []float64, v []float64, weights []float64, dim int)
+// Requires: AVX, FMA3
+TEXT ·forms64(SB), NOSPLIT, $8-80
+	MOVQ     out_base+0(FP), AX
+	MOVQ     v_base+24(FP), CX
+	MOVQ     out_len+8(FP), DX
+	SHRQ     $0x02, DX
+	MOVQ     weights_base+48(FP), BX
+	VSTMXCSR (SP)
+	MOVL     (SP), SI
+	ORL      $0x00008040, SI
+	MOVL     SI, 4(SP)
+	VLDMXCSR 4(SP)
+	CMPQ     dim+72(FP), $0x00000001
+	JNE      other1120
+	SUBQ     $0x00000004, DX
+	JLT      done1122
+
+turn1121:
+	VMOVUPS (CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, DX
+	JGE     turn1121
+
+done1122:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1124
+
+turn1123:
+	VMOVUPS (CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, DX
+	JGE     turn1123
+
+done1124:
+	ADDQ $0x00000001, DX
+	JMP  chosen1119
+
+other1120:
+	CMPQ dim+72(FP), $0x00000002
+	JNE  other1125
+	SUBQ $0x00000004, DX
+	JLT  done1127
+
+turn1126:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     64(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1126
+
+done1127:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1129
+
+turn1128:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1128
+
+done1129:
+	ADDQ $0x00000001, DX
+	JMP  chosen1119
+
+other1125:
+	CMPQ dim+72(FP), $0x00000003
+	JNE  other1130
+	SUBQ $0x00000004, DX
+	JLT  done1132
+
+turn1131:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     96(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     128(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     256(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1131
+
+done1132:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1134
+
+turn1133:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1133
+
+done1134:
+	ADDQ $0x00000001, DX
+	JMP  chosen1119
+
+other1130:
+	CMPQ dim+72(FP), $0x00000004
+	JNE  other1135
+	SUBQ $0x00000004, DX
+	JLT  done1137
+
+turn1136:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     192(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     288(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     416(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     448(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     480(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1136
+
+done1137:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1139
+
+turn1138:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1138
+
+done1139:
+	ADDQ $0x00000001, DX
+	JMP  chosen1119
+
+other1135:
+repeat1140:
+	MOVQ   dim+72(FP), SI
+	XORQ   DI, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	SUBQ   $0x00000004, SI
+	JLT    done1142
+
+turn1141:
+	VMOVUPS     (CX)(DI*1), Y4
+	VMULPD      (BX)(DI*1), Y4, Y5
+	VFMADD231PD Y4, Y5, Y0
+	VMOVUPS     32(CX)(DI*1), Y4
+	VMULPD      32(BX)(DI*1), Y4, Y5
+	VFMADD231PD Y4, Y5, Y1
+	VMOVUPS     64(CX)(DI*1), Y4
+	VMULPD      64(BX)(DI*1), Y4, Y5
+	VFMADD231PD Y4, Y5, Y2
+	VMOVUPS     96(CX)(DI*1), Y4
+	VMULPD      96(BX)(DI*1), Y4, Y5
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000004, SI
+	JGE         turn1141
+
+done1142:
+	ADDQ   $0x00000004, SI
+	VADDPD Y1, Y0, Y0
+	VADDPD Y3, Y2, Y2
+	VADDPD Y2, Y0, Y0
+	SUBQ   $0x00000001, SI
+	JLT    done1144
+
+turn1143:
+	VMOVUPS     (CX)(DI*1), Y1
+	VMULPD      (BX)(DI*1), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000001, SI
+	JGE         turn1143
+
+done1144:
+	ADDQ    $0x00000001, SI
+	VMOVUPS Y0, (AX)
+	ADDQ    DI, CX
+	ADDQ    $0x00000020, AX
+	DECQ    DX
+	JNZ     repeat1140
+
+chosen1119:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
 // func normalize64(v []float64, forms []float64, dim int)
 // Requires: AVX
 TEXT ·normalize64(SB), NOSPLIT, $8-56
@@ -29511,11 +30221,11 @@ TEXT ·normalize64(SB), NOSPLIT, $8-56
 	MOVL     SI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other1094
+	JNE      other1146
 	MOVQ     forms_len+32(FP), DX
 	SHRQ     $0x02, DX
 
-repeat1095:
+repeat1147:
 	VMOVUPS x0010000000000000<>+0(SB), Y0
 	VMAXPD  (CX), Y0, Y0
 	VSQRTPD Y0, Y0
@@ -29526,16 +30236,16 @@ repeat1095:
 	ADDQ    $0x00000020, BX
 	ADDQ    $0x00000020, CX
 	DECQ    DX
-	JNZ     repeat1095
-	JMP     chosen1093
+	JNZ     repeat1147
+	JMP     chosen1145
 
-other1094:
+other1146:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other1096
+	JNE  other1148
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x02, DX
 
-repeat1097:
+repeat1149:
 	VMOVUPS x0010000000000000<>+0(SB), Y0
 	VMAXPD  (CX), Y0, Y0
 	VSQRTPD Y0, Y0
@@ -29548,16 +30258,16 @@ repeat1097:
 	ADDQ    $0x00000040, BX
 	ADDQ    $0x00000020, CX
 	DECQ    DX
-	JNZ     repeat1097
-	JMP     chosen1093
+	JNZ     repeat1149
+	JMP     chosen1145
 
-other1096:
+other1148:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other1098
+	JNE  other1150
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x02, DX
 
-repeat1099:
+repeat1151:
 	VMOVUPS x0010000000000000<>+0(SB), Y0
 	VMAXPD  (CX), Y0, Y0
 	VSQRTPD Y0, Y0
@@ -29572,16 +30282,16 @@ repeat1099:
 	ADDQ    $0x00000060, BX
 	ADDQ    $0x00000020, CX
 	DECQ    DX
-	JNZ     repeat1099
-	JMP     chosen1093
+	JNZ     repeat1151
+	JMP     chosen1145
 
-other1098:
+other1150:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other1100
+	JNE  other1152
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x02, DX
 
-repeat1101:
+repeat1153:
 	VMOVUPS x0010000000000000<>+0(SB), Y0
 	VMAXPD  (CX), Y0, Y0
 	VSQRTPD Y0, Y0
@@ -29598,14 +30308,14 @@ repeat1101:
 	ADDQ    $0x00000080, BX
 	ADDQ    $0x00000020, CX
 	DECQ    DX
-	JNZ     repeat1101
-	JMP     chosen1093
+	JNZ     repeat1153
+	JMP     chosen1145
 
-other1100:
+other1152:
 	MOVQ forms_len+32(FP), SI
 	SHRQ $0x02, SI
 
-repeat1102:
+repeat1154:
 	VMOVUPS x0010000000000000<>+0(SB), Y0
 	VMAXPD  (CX), Y0, Y0
 	VSQRTPD Y0, Y0
@@ -29614,35 +30324,35 @@ repeat1102:
 	LEAQ    -32(BX), DI
 	ADDQ    DX, DI
 	CMPQ    BX, DI
-	JGE     done1103
+	JGE     done1155
 
-until1104:
+until1156:
 	VMULPD  (AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*1)
 	VMULPD  32(AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*1)
 	ADDQ    $0x00000040, BX
 	CMPQ    BX, DI
-	JLT     until1104
+	JLT     until1156
 
-done1103:
+done1155:
 	ADDQ $0x00000020, DI
 	CMPQ BX, DI
-	JGE  done1105
+	JGE  done1157
 
-until1106:
+until1158:
 	VMULPD  (AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, DI
-	JLT     until1106
+	JLT     until1158
 
-done1105:
+done1157:
 	ADDQ $0x00000020, CX
 	DECQ SI
-	JNZ  repeat1102
+	JNZ  repeat1154
 
-chosen1093:
+chosen1145:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -29681,19 +30391,19 @@ TEXT ·steps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other1108
+	JNE      other1160
 
-tile1109:
+tile1161:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1111
-	JEQ  pair1110
+	JLT  single1163
+	JEQ  pair1162
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1110
+	JEQ  pair1162
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1113:
+until1165:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Y0, Y0, Y0
@@ -29701,7 +30411,7 @@ until1113:
 	VXORPS Y2, Y2, Y2
 	MOVQ   dim+224(FP), R9
 
-repeat1114:
+repeat1166:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -29712,7 +30422,7 @@ repeat1114:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat1114
+	JNZ          repeat1166
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -29752,7 +30462,7 @@ repeat1114:
 	VMOVUPS      Y4, 512(DI)
 	MOVQ         dim+224(FP), DI
 
-repeat1115:
+repeat1167:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -29766,10 +30476,10 @@ repeat1115:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat1115
+	JNZ          repeat1167
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until1113
+	JLT          until1165
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -29780,22 +30490,22 @@ repeat1115:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile1109
-	JMP          done1112
+	JGT          tile1161
+	JMP          done1164
 
-pair1110:
+pair1162:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1116:
+until1168:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   dim+224(FP), R9
 
-repeat1117:
+repeat1169:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -29804,7 +30514,7 @@ repeat1117:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat1117
+	JNZ          repeat1169
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -29832,7 +30542,7 @@ repeat1117:
 	VMOVUPS      Y3, 256(DI)
 	MOVQ         dim+224(FP), DI
 
-repeat1118:
+repeat1170:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -29843,10 +30553,10 @@ repeat1118:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat1118
+	JNZ          repeat1170
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until1116
+	JLT          until1168
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -29855,28 +30565,28 @@ repeat1118:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile1109
-	JMP          done1112
+	JGT          tile1161
+	JMP          done1164
 
-single1111:
+single1163:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1119:
+until1171:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Y0, Y0, Y0
 	MOVQ   dim+224(FP), R9
 
-repeat1120:
+repeat1172:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat1120
+	JNZ          repeat1172
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -29892,7 +30602,7 @@ repeat1120:
 	VMOVUPS      Y2, (DI)
 	MOVQ         dim+224(FP), DI
 
-repeat1121:
+repeat1173:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -29900,24 +30610,24 @@ repeat1121:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat1121
+	JNZ          repeat1173
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until1119
+	JLT          until1171
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done1112:
-	JMP chosen1107
+done1164:
+	JMP chosen1159
 
-other1108:
+other1160:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other1123
+	JNE  other1175
 
-repeat1124:
+repeat1176:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -29931,9 +30641,9 @@ repeat1124:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1126
+	JLT          done1178
 
-turn1125:
+turn1177:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMULPD       (SI), Y7, Y5
@@ -29966,14 +30676,14 @@ turn1125:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1125
+	JGE          turn1177
 
-done1126:
+done1178:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1128
+	JLT  done1180
 
-turn1127:
+turn1179:
 	VMOVUPS      (BX), Y6
 	VMULPD       (SI), Y6, Y5
 	VMULPD       Y5, Y5, Y7
@@ -29992,9 +30702,9 @@ turn1127:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1127
+	JGE          turn1179
 
-done1128:
+done1180:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -30018,9 +30728,9 @@ done1128:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1130
+	JLT          done1182
 
-turn1129:
+turn1181:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMULPD       (SI), Y7, Y5
@@ -30053,14 +30763,14 @@ turn1129:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1129
+	JGE          turn1181
 
-done1130:
+done1182:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1132
+	JLT  done1184
 
-turn1131:
+turn1183:
 	VMOVUPS      (BX), Y6
 	VMULPD       (SI), Y6, Y5
 	VMULPD       Y5, Y5, Y7
@@ -30079,9 +30789,9 @@ turn1131:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1131
+	JGE          turn1183
 
-done1132:
+done1184:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -30098,14 +30808,14 @@ done1132:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1124
-	JMP     chosen1122
+	JNZ     repeat1176
+	JMP     chosen1174
 
-other1123:
+other1175:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other1133
+	JNE  other1185
 
-repeat1134:
+repeat1186:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -30119,9 +30829,9 @@ repeat1134:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1136
+	JLT          done1188
 
-turn1135:
+turn1187:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -30166,14 +30876,14 @@ turn1135:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1135
+	JGE          turn1187
 
-done1136:
+done1188:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1138
+	JLT  done1190
 
-turn1137:
+turn1189:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -30198,9 +30908,9 @@ turn1137:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1137
+	JGE          turn1189
 
-done1138:
+done1190:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -30224,9 +30934,9 @@ done1138:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1140
+	JLT          done1192
 
-turn1139:
+turn1191:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -30271,14 +30981,14 @@ turn1139:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1139
+	JGE          turn1191
 
-done1140:
+done1192:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1142
+	JLT  done1194
 
-turn1141:
+turn1193:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -30303,9 +31013,9 @@ turn1141:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1141
+	JGE          turn1193
 
-done1142:
+done1194:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -30322,14 +31032,14 @@ done1142:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1134
-	JMP     chosen1122
+	JNZ     repeat1186
+	JMP     chosen1174
 
-other1133:
+other1185:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other1143
+	JNE  other1195
 
-repeat1144:
+repeat1196:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -30343,9 +31053,9 @@ repeat1144:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1146
+	JLT          done1198
 
-turn1145:
+turn1197:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -30402,14 +31112,14 @@ turn1145:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1145
+	JGE          turn1197
 
-done1146:
+done1198:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1148
+	JLT  done1200
 
-turn1147:
+turn1199:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -30440,9 +31150,9 @@ turn1147:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1147
+	JGE          turn1199
 
-done1148:
+done1200:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -30466,9 +31176,9 @@ done1148:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1150
+	JLT          done1202
 
-turn1149:
+turn1201:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -30525,14 +31235,14 @@ turn1149:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1149
+	JGE          turn1201
 
-done1150:
+done1202:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1152
+	JLT  done1204
 
-turn1151:
+turn1203:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -30563,9 +31273,9 @@ turn1151:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1151
+	JGE          turn1203
 
-done1152:
+done1204:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -30582,14 +31292,14 @@ done1152:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1144
-	JMP     chosen1122
+	JNZ     repeat1196
+	JMP     chosen1174
 
-other1143:
+other1195:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other1153
+	JNE  other1205
 
-repeat1154:
+repeat1206:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -30603,9 +31313,9 @@ repeat1154:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1156
+	JLT          done1208
 
-turn1155:
+turn1207:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -30674,14 +31384,14 @@ turn1155:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1155
+	JGE          turn1207
 
-done1156:
+done1208:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1158
+	JLT  done1210
 
-turn1157:
+turn1209:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -30718,9 +31428,9 @@ turn1157:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1157
+	JGE          turn1209
 
-done1158:
+done1210:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -30744,9 +31454,9 @@ done1158:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1160
+	JLT          done1212
 
-turn1159:
+turn1211:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -30815,14 +31525,14 @@ turn1159:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1159
+	JGE          turn1211
 
-done1160:
+done1212:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1162
+	JLT  done1214
 
-turn1161:
+turn1213:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
@@ -30859,9 +31569,9 @@ turn1161:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1161
+	JGE          turn1213
 
-done1162:
+done1214:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -30878,21 +31588,21 @@ done1162:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1154
-	JMP     chosen1122
+	JNZ     repeat1206
+	JMP     chosen1174
 
-other1153:
-tile1163:
+other1205:
+tile1215:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1165
-	JEQ  pair1164
+	JLT  single1217
+	JEQ  pair1216
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1164
+	JEQ  pair1216
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1167:
+until1219:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -30909,7 +31619,7 @@ until1167:
 	VXORPS Y11, Y11, Y11
 	MOVQ   dim+224(FP), R10
 
-repeat1168:
+repeat1220:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -30933,7 +31643,7 @@ repeat1168:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat1168
+	JNZ          repeat1220
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -31132,7 +31842,7 @@ repeat1168:
 	VMOVUPS      Y13, 704(R8)
 	MOVQ         dim+224(FP), R8
 
-repeat1169:
+repeat1221:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -31159,10 +31869,10 @@ repeat1169:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat1169
+	JNZ          repeat1221
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1167
+	JLT          until1219
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -31173,15 +31883,15 @@ repeat1169:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile1163
-	JMP          done1166
+	JGT          tile1215
+	JMP          done1218
 
-pair1164:
+pair1216:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1170:
+until1222:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -31194,7 +31904,7 @@ until1170:
 	VXORPS Y7, Y7, Y7
 	MOVQ   dim+224(FP), R10
 
-repeat1171:
+repeat1223:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -31213,7 +31923,7 @@ repeat1171:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat1171
+	JNZ          repeat1223
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -31357,7 +32067,7 @@ repeat1171:
 	VMOVUPS      Y9, 448(R8)
 	MOVQ         dim+224(FP), R8
 
-repeat1172:
+repeat1224:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -31378,10 +32088,10 @@ repeat1172:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat1172
+	JNZ          repeat1224
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1170
+	JLT          until1222
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -31390,15 +32100,15 @@ repeat1172:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile1163
-	JMP          done1166
+	JGT          tile1215
+	JMP          done1218
 
-single1165:
+single1217:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1173:
+until1225:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -31407,7 +32117,7 @@ until1173:
 	VXORPS Y3, Y3, Y3
 	MOVQ   dim+224(FP), R10
 
-repeat1174:
+repeat1226:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -31421,7 +32131,7 @@ repeat1174:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat1174
+	JNZ          repeat1226
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -31510,7 +32220,7 @@ repeat1174:
 	VMOVUPS      Y5, 192(R8)
 	MOVQ         dim+224(FP), R8
 
-repeat1175:
+repeat1227:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -31525,19 +32235,19 @@ repeat1175:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat1175
+	JNZ          repeat1227
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1173
+	JLT          until1225
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done1166:
-chosen1122:
-chosen1107:
+done1218:
+chosen1174:
+chosen1159:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -31570,19 +32280,19 @@ TEXT ·weightedSteps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other1177
+	JNE      other1229
 
-tile1178:
+tile1230:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1180
-	JEQ  pair1179
+	JLT  single1232
+	JEQ  pair1231
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1179
+	JEQ  pair1231
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1182:
+until1234:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Y0, Y0, Y0
@@ -31590,7 +32300,7 @@ until1182:
 	VXORPS Y2, Y2, Y2
 	MOVQ   dim+224(FP), R9
 
-repeat1183:
+repeat1235:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (DI)(AX*1), Y4
 	VMOVUPS      (DI)(AX*2), Y5
@@ -31601,7 +32311,7 @@ repeat1183:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat1183
+	JNZ          repeat1235
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	VADDPD       Y0, Y0, Y4
@@ -31695,7 +32405,7 @@ repeat1183:
 	VMOVUPS      Y4, 512(DI)
 	MOVQ         dim+224(FP), DI
 
-repeat1184:
+repeat1236:
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -31709,10 +32419,10 @@ repeat1184:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat1184
+	JNZ          repeat1236
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until1182
+	JLT          until1234
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -31723,22 +32433,22 @@ repeat1184:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile1178
-	JMP          done1181
+	JGT          tile1230
+	JMP          done1233
 
-pair1179:
+pair1231:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1185:
+until1237:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   dim+224(FP), R9
 
-repeat1186:
+repeat1238:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      (DI)(AX*1), Y3
 	VMOVUPS      (R8), Y4
@@ -31747,7 +32457,7 @@ repeat1186:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat1186
+	JNZ          repeat1238
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	VADDPD       Y0, Y0, Y3
@@ -31811,7 +32521,7 @@ repeat1186:
 	VMOVUPS      Y3, 256(DI)
 	MOVQ         dim+224(FP), DI
 
-repeat1187:
+repeat1239:
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -31822,10 +32532,10 @@ repeat1187:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat1187
+	JNZ          repeat1239
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until1185
+	JLT          until1237
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -31834,28 +32544,28 @@ repeat1187:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile1178
-	JMP          done1181
+	JGT          tile1230
+	JMP          done1233
 
-single1180:
+single1232:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1188:
+until1240:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Y0, Y0, Y0
 	MOVQ   dim+224(FP), R9
 
-repeat1189:
+repeat1241:
 	VMOVUPS      (DI), Y1
 	VMOVUPS      (R8), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000020, R8
 	DECQ         R9
-	JNZ          repeat1189
+	JNZ          repeat1241
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	VADDPD       Y0, Y0, Y2
@@ -31889,7 +32599,7 @@ repeat1189:
 	VMOVUPS      Y2, (DI)
 	MOVQ         dim+224(FP), DI
 
-repeat1190:
+repeat1242:
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -31897,24 +32607,24 @@ repeat1190:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	DECQ         DI
-	JNZ          repeat1190
+	JNZ          repeat1242
 	ADDQ         $0x00000020, DX
 	CMPQ         DX, CX
-	JLT          until1188
+	JLT          until1240
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done1181:
-	JMP chosen1176
+done1233:
+	JMP chosen1228
 
-other1177:
+other1229:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other1192
+	JNE  other1244
 
-repeat1193:
+repeat1245:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -31933,9 +32643,9 @@ repeat1193:
 	VBROADCASTSD (R10), Y5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1195
+	JLT          done1247
 
-turn1194:
+turn1246:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(BX), Y10
@@ -32006,14 +32716,14 @@ turn1194:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1194
+	JGE          turn1246
 
-done1195:
+done1247:
 	ADDQ $0x00000002, R10
 	SUBQ $0x00000001, R10
-	JLT  done1197
+	JLT  done1249
 
-turn1196:
+turn1248:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
 	VMULPD       (SI), Y7, Y6
@@ -32052,9 +32762,9 @@ turn1196:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1196
+	JGE          turn1248
 
-done1197:
+done1249:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -32083,9 +32793,9 @@ done1197:
 	VBROADCASTSD (R10), Y5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1199
+	JLT          done1251
 
-turn1198:
+turn1250:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(BX), Y10
@@ -32156,14 +32866,14 @@ turn1198:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1198
+	JGE          turn1250
 
-done1199:
+done1251:
 	ADDQ $0x00000002, R10
 	SUBQ $0x00000001, R10
-	JLT  done1201
+	JLT  done1253
 
-turn1200:
+turn1252:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
 	VMULPD       (SI), Y7, Y6
@@ -32202,9 +32912,9 @@ turn1200:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1200
+	JGE          turn1252
 
-done1201:
+done1253:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -32221,14 +32931,14 @@ done1201:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1193
-	JMP     chosen1191
+	JNZ     repeat1245
+	JMP     chosen1243
 
-other1192:
+other1244:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other1202
+	JNE  other1254
 
-repeat1203:
+repeat1255:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -32247,9 +32957,9 @@ repeat1203:
 	VBROADCASTSD (R10), Y5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done1205
+	JLT          done1257
 
-turn1204:
+turn1256:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
@@ -32294,9 +33004,9 @@ turn1204:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1204
+	JGE          turn1256
 
-done1205:
+done1257:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -32325,9 +33035,9 @@ done1205:
 	VBROADCASTSD (R10), Y5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done1207
+	JLT          done1259
 
-turn1206:
+turn1258:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
@@ -32372,9 +33082,9 @@ turn1206:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1206
+	JGE          turn1258
 
-done1207:
+done1259:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -32391,14 +33101,14 @@ done1207:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1203
-	JMP     chosen1191
+	JNZ     repeat1255
+	JMP     chosen1243
 
-other1202:
+other1254:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other1208
+	JNE  other1260
 
-repeat1209:
+repeat1261:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -32417,9 +33127,9 @@ repeat1209:
 	VBROADCASTSD (R10), Y5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done1211
+	JLT          done1263
 
-turn1210:
+turn1262:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -32470,9 +33180,9 @@ turn1210:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1210
+	JGE          turn1262
 
-done1211:
+done1263:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -32501,9 +33211,9 @@ done1211:
 	VBROADCASTSD (R10), Y5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done1213
+	JLT          done1265
 
-turn1212:
+turn1264:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -32554,9 +33264,9 @@ turn1212:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1212
+	JGE          turn1264
 
-done1213:
+done1265:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -32573,14 +33283,14 @@ done1213:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1209
-	JMP     chosen1191
+	JNZ     repeat1261
+	JMP     chosen1243
 
-other1208:
+other1260:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other1214
+	JNE  other1266
 
-repeat1215:
+repeat1267:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -32599,9 +33309,9 @@ repeat1215:
 	VBROADCASTSD (R10), Y5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done1217
+	JLT          done1269
 
-turn1216:
+turn1268:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -32658,9 +33368,9 @@ turn1216:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1216
+	JGE          turn1268
 
-done1217:
+done1269:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -32689,9 +33399,9 @@ done1217:
 	VBROADCASTSD (R10), Y5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000001, R10
-	JLT          done1219
+	JLT          done1271
 
-turn1218:
+turn1270:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -32748,9 +33458,9 @@ turn1218:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1218
+	JGE          turn1270
 
-done1219:
+done1271:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -32767,21 +33477,21 @@ done1219:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1215
-	JMP     chosen1191
+	JNZ     repeat1267
+	JMP     chosen1243
 
-other1214:
-tile1220:
+other1266:
+tile1272:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1222
-	JEQ  pair1221
+	JLT  single1274
+	JEQ  pair1273
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1221
+	JEQ  pair1273
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1224:
+until1276:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -32798,7 +33508,7 @@ until1224:
 	VXORPS Y11, Y11, Y11
 	MOVQ   dim+224(FP), R10
 
-repeat1225:
+repeat1277:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      (R8)(AX*1), Y13
 	VMOVUPS      (R8)(AX*2), Y14
@@ -32822,7 +33532,7 @@ repeat1225:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat1225
+	JNZ          repeat1277
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	VADDPD       Y0, Y0, Y13
@@ -33243,7 +33953,7 @@ repeat1225:
 	VMOVUPS      Y13, 704(R8)
 	MOVQ         dim+224(FP), R8
 
-repeat1226:
+repeat1278:
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -33270,10 +33980,10 @@ repeat1226:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat1226
+	JNZ          repeat1278
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1224
+	JLT          until1276
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -33284,15 +33994,15 @@ repeat1226:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile1220
-	JMP          done1223
+	JGT          tile1272
+	JMP          done1275
 
-pair1221:
+pair1273:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1227:
+until1279:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -33305,7 +34015,7 @@ until1227:
 	VXORPS Y7, Y7, Y7
 	MOVQ   dim+224(FP), R10
 
-repeat1228:
+repeat1280:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      (R8)(AX*1), Y9
 	VMOVUPS      (R9), Y10
@@ -33324,7 +34034,7 @@ repeat1228:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat1228
+	JNZ          repeat1280
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	VADDPD       Y0, Y0, Y9
@@ -33616,7 +34326,7 @@ repeat1228:
 	VMOVUPS      Y9, 448(R8)
 	MOVQ         dim+224(FP), R8
 
-repeat1229:
+repeat1281:
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -33637,10 +34347,10 @@ repeat1229:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat1229
+	JNZ          repeat1281
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1227
+	JLT          until1279
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -33649,15 +34359,15 @@ repeat1229:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile1220
-	JMP          done1223
+	JGT          tile1272
+	JMP          done1275
 
-single1222:
+single1274:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1230:
+until1282:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -33666,7 +34376,7 @@ until1230:
 	VXORPS Y3, Y3, Y3
 	MOVQ   dim+224(FP), R10
 
-repeat1231:
+repeat1283:
 	VMOVUPS      (R8), Y4
 	VMOVUPS      (R9), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -33680,7 +34390,7 @@ repeat1231:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	DECQ         R10
-	JNZ          repeat1231
+	JNZ          repeat1283
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	VADDPD       Y0, Y0, Y5
@@ -33843,7 +34553,7 @@ repeat1231:
 	VMOVUPS      Y5, 192(R8)
 	MOVQ         dim+224(FP), R8
 
-repeat1232:
+repeat1284:
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -33858,19 +34568,19 @@ repeat1232:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	DECQ         R8
-	JNZ          repeat1232
+	JNZ          repeat1284
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1230
+	JLT          until1282
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done1223:
-chosen1191:
-chosen1176:
+done1275:
+chosen1243:
+chosen1228:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -33903,7 +34613,7 @@ TEXT ·planeSteps64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-repeat1233:
+repeat1285:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -33917,9 +34627,9 @@ repeat1233:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1235
+	JLT          done1287
 
-turn1234:
+turn1286:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -33960,14 +34670,14 @@ turn1234:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1234
+	JGE          turn1286
 
-done1235:
+done1287:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1237
+	JLT  done1289
 
-turn1236:
+turn1288:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -33990,9 +34700,9 @@ turn1236:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1236
+	JGE          turn1288
 
-done1237:
+done1289:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -34016,9 +34726,9 @@ done1237:
 	VBROADCASTSD (R8), Y4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1239
+	JLT          done1291
 
-turn1238:
+turn1290:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -34059,14 +34769,14 @@ turn1238:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1238
+	JGE          turn1290
 
-done1239:
+done1291:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  done1241
+	JLT  done1293
 
-turn1240:
+turn1292:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMULPD       (SI), Y6, Y5
@@ -34089,9 +34799,9 @@ turn1240:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1240
+	JGE          turn1292
 
-done1241:
+done1293:
 	ADDQ     $0x00000001, R8
 	MOVQ     32(SP), BX
 	VADDPD   128(BX), Y0, Y0
@@ -34108,7 +34818,7 @@ done1241:
 	ADDQ     $0x00000008, 16(SP)
 	ADDQ     $0x00000100, 32(SP)
 	DECQ     40(SP)
-	JNZ      repeat1233
+	JNZ      repeat1285
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -34125,7 +34835,7 @@ TEXT ·products64(SB), NOSPLIT, $0-64
 	IMULQ packs+56(FP), BX
 	MOVQ  packs+56(FP), SI
 
-repeat1242:
+repeat1294:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -34138,7 +34848,7 @@ repeat1242:
 	VXORPS Y9, Y9, Y9
 	MOVQ   dim+48(FP), DI
 
-repeat1243:
+repeat1295:
 	VMOVUPS     (CX), Y10
 	VFMADD231PD Y10, Y10, Y0
 	VMOVUPS     (CX)(BX*1), Y11
@@ -34156,7 +34866,7 @@ repeat1243:
 	VFMADD231PD Y13, Y13, Y3
 	ADDQ        $0x00000020, CX
 	DECQ        DI
-	JNZ         repeat1243
+	JNZ         repeat1295
 	MOVQ        AX, DI
 	VMOVUPS     Y0, (DI)
 	ADDQ        DX, DI
@@ -34180,7 +34890,7 @@ repeat1243:
 	ADDQ        DX, DI
 	ADDQ        $0x00000020, AX
 	DECQ        SI
-	JNZ         repeat1242
+	JNZ         repeat1294
 	VZEROUPPER
 	RET
 
@@ -34211,23 +34921,23 @@ TEXT ·batchStep64(SB), NOSPLIT, $80-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile1244:
+tile1296:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1246
-	JEQ  pair1245
+	JLT  single1298
+	JEQ  pair1297
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1245
+	JEQ  pair1297
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1248:
+until1300:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 56(SP)
 	SUBQ $0x00000004, 56(SP)
-	JLT  done1250
+	JLT  done1302
 
-turn1249:
+turn1301:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -34244,7 +34954,7 @@ turn1249:
 	VXORPS Y11, Y11, Y11
 	MOVQ   dim+224(FP), R10
 
-repeat1251:
+repeat1303:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -34268,7 +34978,7 @@ repeat1251:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1251
+	JNZ         repeat1303
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PD Y0, Y0, Y12
@@ -34290,7 +35000,7 @@ repeat1251:
 	VMOVUPS     Y12, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1252
+	JEQ         clean1304
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -34312,12 +35022,12 @@ repeat1251:
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
 
-clean1252:
+clean1304:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1253:
+repeat1305:
 	VMOVUPS     128(R9), Y12
 	VMOVUPS     160(R9), Y13
 	VMOVUPS     192(R9), Y14
@@ -34344,17 +35054,17 @@ repeat1253:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1253
+	JNZ         repeat1305
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 56(SP)
-	JGE         turn1249
+	JGE         turn1301
 
-done1250:
+done1302:
 	ADDQ $0x00000004, 56(SP)
 	SUBQ $0x00000002, 56(SP)
-	JLT  done1255
+	JLT  done1307
 
-turn1254:
+turn1306:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -34365,7 +35075,7 @@ turn1254:
 	VXORPS Y5, Y5, Y5
 	MOVQ   dim+224(FP), R10
 
-repeat1256:
+repeat1308:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -34380,7 +35090,7 @@ repeat1256:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1256
+	JNZ         repeat1308
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PD Y0, Y0, Y6
@@ -34396,7 +35106,7 @@ repeat1256:
 	VMOVUPS     Y6, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1257
+	JEQ         clean1309
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -34409,12 +35119,12 @@ repeat1256:
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y5
 
-clean1257:
+clean1309:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1258:
+repeat1310:
 	VMOVUPS     128(R9), Y6
 	VMOVUPS     160(R9), Y7
 	VMOVUPS     192(R9), Y8
@@ -34432,17 +35142,17 @@ repeat1258:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1258
+	JNZ         repeat1310
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 56(SP)
-	JGE         turn1254
+	JGE         turn1306
 
-done1255:
+done1307:
 	ADDQ $0x00000002, 56(SP)
 	SUBQ $0x00000001, 56(SP)
-	JLT  done1260
+	JLT  done1312
 
-turn1259:
+turn1311:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -34450,7 +35160,7 @@ turn1259:
 	VXORPS Y2, Y2, Y2
 	MOVQ   dim+224(FP), R10
 
-repeat1261:
+repeat1313:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -34461,7 +35171,7 @@ repeat1261:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1261
+	JNZ         repeat1313
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y0, Y0, Y3
@@ -34474,7 +35184,7 @@ repeat1261:
 	VMOVUPS     Y3, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1262
+	JEQ         clean1314
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -34483,12 +35193,12 @@ repeat1261:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y2
 
-clean1262:
+clean1314:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1263:
+repeat1315:
 	VMOVUPS     128(R9), Y3
 	VMOVUPS     160(R9), Y4
 	VMOVUPS     192(R9), Y5
@@ -34502,12 +35212,12 @@ repeat1263:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1263
+	JNZ         repeat1315
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 56(SP)
-	JGE         turn1259
+	JGE         turn1311
 
-done1260:
+done1312:
 	ADDQ         $0x00000001, 56(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -34522,7 +35232,7 @@ done1260:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 
-repeat1264:
+repeat1316:
 	VMOVUPS      128(R9), Y6
 	VMOVUPS      (R8), Y7
 	VXORPS       Y8, Y8, Y8
@@ -34553,7 +35263,7 @@ repeat1264:
 	ADDQ         $0x00000060, R9
 	ADDQ         $0x00000020, R8
 	DECQ         R10
-	JNZ          repeat1264
+	JNZ          repeat1316
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y3
 	VXORPS       Y4, Y4, Y4
@@ -34635,7 +35345,7 @@ repeat1264:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1248
+	JLT          until1300
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -34646,21 +35356,21 @@ repeat1264:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile1244
-	JMP          done1247
+	JGT          tile1296
+	JMP          done1299
 
-pair1245:
+pair1297:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1265:
+until1317:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 64(SP)
 	SUBQ $0x00000004, 64(SP)
-	JLT  done1267
+	JLT  done1319
 
-turn1266:
+turn1318:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -34673,7 +35383,7 @@ turn1266:
 	VXORPS Y7, Y7, Y7
 	MOVQ   dim+224(FP), R10
 
-repeat1268:
+repeat1320:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -34692,7 +35402,7 @@ repeat1268:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1268
+	JNZ         repeat1320
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PD Y0, Y0, Y8
@@ -34708,7 +35418,7 @@ repeat1268:
 	VMOVUPS     Y8, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1269
+	JEQ         clean1321
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -34725,12 +35435,12 @@ repeat1268:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-clean1269:
+clean1321:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1270:
+repeat1322:
 	VMOVUPS     128(R9), Y8
 	VMOVUPS     160(R9), Y9
 	VMOVUPS     (R8), Y10
@@ -34751,17 +35461,17 @@ repeat1270:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1270
+	JNZ         repeat1322
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 64(SP)
-	JGE         turn1266
+	JGE         turn1318
 
-done1267:
+done1319:
 	ADDQ $0x00000004, 64(SP)
 	SUBQ $0x00000002, 64(SP)
-	JLT  done1272
+	JLT  done1324
 
-turn1271:
+turn1323:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -34770,7 +35480,7 @@ turn1271:
 	VXORPS Y3, Y3, Y3
 	MOVQ   dim+224(FP), R10
 
-repeat1273:
+repeat1325:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -34782,7 +35492,7 @@ repeat1273:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1273
+	JNZ         repeat1325
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
@@ -34794,7 +35504,7 @@ repeat1273:
 	VMOVUPS     Y4, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1274
+	JEQ         clean1326
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -34804,12 +35514,12 @@ repeat1273:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 
-clean1274:
+clean1326:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1275:
+repeat1327:
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     160(R9), Y5
 	VMOVUPS     (R8), Y6
@@ -34823,24 +35533,24 @@ repeat1275:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1275
+	JNZ         repeat1327
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 64(SP)
-	JGE         turn1271
+	JGE         turn1323
 
-done1272:
+done1324:
 	ADDQ $0x00000002, 64(SP)
 	SUBQ $0x00000001, 64(SP)
-	JLT  done1277
+	JLT  done1329
 
-turn1276:
+turn1328:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   dim+224(FP), R10
 
-repeat1278:
+repeat1330:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
@@ -34849,7 +35559,7 @@ repeat1278:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1278
+	JNZ         repeat1330
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
@@ -34859,19 +35569,19 @@ repeat1278:
 	VMOVUPS     Y2, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1279
+	JEQ         clean1331
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 
-clean1279:
+clean1331:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1280:
+repeat1332:
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     160(R9), Y3
 	VMOVUPS     (R8), Y4
@@ -34882,12 +35592,12 @@ repeat1280:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1280
+	JNZ         repeat1332
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 64(SP)
-	JGE         turn1276
+	JGE         turn1328
 
-done1277:
+done1329:
 	ADDQ         $0x00000001, 64(SP)
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
@@ -34899,7 +35609,7 @@ done1277:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 
-repeat1281:
+repeat1333:
 	VMOVUPS      128(R9), Y4
 	VMOVUPS      (R8), Y5
 	VXORPS       Y6, Y6, Y6
@@ -34921,7 +35631,7 @@ repeat1281:
 	ADDQ         $0x00000060, R9
 	ADDQ         $0x00000020, R8
 	DECQ         R10
-	JNZ          repeat1281
+	JNZ          repeat1333
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y2
 	VXORPS       Y3, Y3, Y3
@@ -34977,7 +35687,7 @@ repeat1281:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1265
+	JLT          until1317
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -34986,21 +35696,21 @@ repeat1281:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile1244
-	JMP          done1247
+	JGT          tile1296
+	JMP          done1299
 
-single1246:
+single1298:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1282:
+until1334:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 72(SP)
 	SUBQ $0x00000004, 72(SP)
-	JLT  done1284
+	JLT  done1336
 
-turn1283:
+turn1335:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -35009,7 +35719,7 @@ turn1283:
 	VXORPS Y3, Y3, Y3
 	MOVQ   dim+224(FP), R10
 
-repeat1285:
+repeat1337:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -35023,7 +35733,7 @@ repeat1285:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1285
+	JNZ         repeat1337
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
@@ -35033,7 +35743,7 @@ repeat1285:
 	VMOVUPS     Y4, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1286
+	JEQ         clean1338
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -35045,12 +35755,12 @@ repeat1285:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PD Y5, Y4, Y3
 
-clean1286:
+clean1338:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1287:
+repeat1339:
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     (R8), Y5
 	VFMADD231PD Y5, Y0, Y4
@@ -35065,24 +35775,24 @@ repeat1287:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1287
+	JNZ         repeat1339
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 72(SP)
-	JGE         turn1283
+	JGE         turn1335
 
-done1284:
+done1336:
 	ADDQ $0x00000004, 72(SP)
 	SUBQ $0x00000002, 72(SP)
-	JLT  done1289
+	JLT  done1341
 
-turn1288:
+turn1340:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   dim+224(FP), R10
 
-repeat1290:
+repeat1342:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -35091,7 +35801,7 @@ repeat1290:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1290
+	JNZ         repeat1342
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
@@ -35099,19 +35809,19 @@ repeat1290:
 	VMOVUPS     Y2, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1291
+	JEQ         clean1343
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PD Y3, Y2, Y1
 
-clean1291:
+clean1343:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1292:
+repeat1344:
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     (R8), Y3
 	VFMADD231PD Y3, Y0, Y2
@@ -35121,47 +35831,47 @@ repeat1292:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1292
+	JNZ         repeat1344
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 72(SP)
-	JGE         turn1288
+	JGE         turn1340
 
-done1289:
+done1341:
 	ADDQ $0x00000002, 72(SP)
 	SUBQ $0x00000001, 72(SP)
-	JLT  done1294
+	JLT  done1346
 
-turn1293:
+turn1345:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
 	MOVQ   dim+224(FP), R10
 
-repeat1295:
+repeat1347:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1295
+	JNZ         repeat1347
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y1
 	VFMADD231PD Y0, Y0, Y1
 	VMOVUPS     Y1, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1296
+	JEQ         clean1348
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 
-clean1296:
+clean1348:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1297:
+repeat1349:
 	VMOVUPS     128(R9), Y1
 	VMOVUPS     (R8), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -35169,12 +35879,12 @@ repeat1297:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1297
+	JNZ         repeat1349
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 72(SP)
-	JGE         turn1293
+	JGE         turn1345
 
-done1294:
+done1346:
 	ADDQ         $0x00000001, 72(SP)
 	VXORPS       Y0, Y0, Y0
 	MOVQ         8(SP), R8
@@ -35183,7 +35893,7 @@ done1294:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 
-repeat1298:
+repeat1350:
 	VMOVUPS      128(R9), Y2
 	VMOVUPS      (R8), Y3
 	VXORPS       Y4, Y4, Y4
@@ -35196,7 +35906,7 @@ repeat1298:
 	ADDQ         $0x00000060, R9
 	ADDQ         $0x00000020, R8
 	DECQ         R10
-	JNZ          repeat1298
+	JNZ          repeat1350
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y1
 	VXORPS       Y2, Y2, Y2
@@ -35226,14 +35936,14 @@ repeat1298:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1282
+	JLT          until1334
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done1247:
+done1299:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -35265,23 +35975,23 @@ TEXT ·batchRows64(SB), NOSPLIT, $80-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile1299:
+tile1351:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1301
-	JEQ  pair1300
+	JLT  single1353
+	JEQ  pair1352
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1300
+	JEQ  pair1352
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1303:
+until1355:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 56(SP)
 	SUBQ $0x00000004, 56(SP)
-	JLT  done1305
+	JLT  done1357
 
-turn1304:
+turn1356:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -35298,7 +36008,7 @@ turn1304:
 	VXORPS Y11, Y11, Y11
 	MOVQ   dim+224(FP), R10
 
-repeat1306:
+repeat1358:
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -35322,7 +36032,7 @@ repeat1306:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1306
+	JNZ         repeat1358
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PD Y0, Y0, Y12
@@ -35344,7 +36054,7 @@ repeat1306:
 	VMOVUPS     Y12, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1307
+	JEQ         clean1359
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -35366,12 +36076,12 @@ repeat1306:
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
 
-clean1307:
+clean1359:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1308:
+repeat1360:
 	VMOVUPS     128(R9), Y12
 	VMOVUPS     160(R9), Y13
 	VMOVUPS     192(R9), Y14
@@ -35398,17 +36108,17 @@ repeat1308:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1308
+	JNZ         repeat1360
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 56(SP)
-	JGE         turn1304
+	JGE         turn1356
 
-done1305:
+done1357:
 	ADDQ $0x00000004, 56(SP)
 	SUBQ $0x00000002, 56(SP)
-	JLT  done1310
+	JLT  done1362
 
-turn1309:
+turn1361:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -35419,7 +36129,7 @@ turn1309:
 	VXORPS Y5, Y5, Y5
 	MOVQ   dim+224(FP), R10
 
-repeat1311:
+repeat1363:
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -35434,7 +36144,7 @@ repeat1311:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1311
+	JNZ         repeat1363
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PD Y0, Y0, Y6
@@ -35450,7 +36160,7 @@ repeat1311:
 	VMOVUPS     Y6, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1312
+	JEQ         clean1364
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -35463,12 +36173,12 @@ repeat1311:
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y5
 
-clean1312:
+clean1364:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1313:
+repeat1365:
 	VMOVUPS     128(R9), Y6
 	VMOVUPS     160(R9), Y7
 	VMOVUPS     192(R9), Y8
@@ -35486,17 +36196,17 @@ repeat1313:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1313
+	JNZ         repeat1365
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 56(SP)
-	JGE         turn1309
+	JGE         turn1361
 
-done1310:
+done1362:
 	ADDQ $0x00000002, 56(SP)
 	SUBQ $0x00000001, 56(SP)
-	JLT  done1315
+	JLT  done1367
 
-turn1314:
+turn1366:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -35504,7 +36214,7 @@ turn1314:
 	VXORPS Y2, Y2, Y2
 	MOVQ   dim+224(FP), R10
 
-repeat1316:
+repeat1368:
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -35515,7 +36225,7 @@ repeat1316:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1316
+	JNZ         repeat1368
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y0, Y0, Y3
@@ -35528,7 +36238,7 @@ repeat1316:
 	VMOVUPS     Y3, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1317
+	JEQ         clean1369
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -35537,12 +36247,12 @@ repeat1316:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y2
 
-clean1317:
+clean1369:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1318:
+repeat1370:
 	VMOVUPS     128(R9), Y3
 	VMOVUPS     160(R9), Y4
 	VMOVUPS     192(R9), Y5
@@ -35556,17 +36266,17 @@ repeat1318:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1318
+	JNZ         repeat1370
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 56(SP)
-	JGE         turn1314
+	JGE         turn1366
 
-done1315:
+done1367:
 	ADDQ $0x00000001, 56(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1303
+	JLT  until1355
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -35577,21 +36287,21 @@ done1315:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile1299
-	JMP  done1302
+	JGT  tile1351
+	JMP  done1354
 
-pair1300:
+pair1352:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1319:
+until1371:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 64(SP)
 	SUBQ $0x00000004, 64(SP)
-	JLT  done1321
+	JLT  done1373
 
-turn1320:
+turn1372:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -35604,7 +36314,7 @@ turn1320:
 	VXORPS Y7, Y7, Y7
 	MOVQ   dim+224(FP), R10
 
-repeat1322:
+repeat1374:
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -35623,7 +36333,7 @@ repeat1322:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1322
+	JNZ         repeat1374
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PD Y0, Y0, Y8
@@ -35639,7 +36349,7 @@ repeat1322:
 	VMOVUPS     Y8, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1323
+	JEQ         clean1375
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -35656,12 +36366,12 @@ repeat1322:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-clean1323:
+clean1375:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1324:
+repeat1376:
 	VMOVUPS     128(R9), Y8
 	VMOVUPS     160(R9), Y9
 	VMOVUPS     (R8), Y10
@@ -35682,17 +36392,17 @@ repeat1324:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1324
+	JNZ         repeat1376
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 64(SP)
-	JGE         turn1320
+	JGE         turn1372
 
-done1321:
+done1373:
 	ADDQ $0x00000004, 64(SP)
 	SUBQ $0x00000002, 64(SP)
-	JLT  done1326
+	JLT  done1378
 
-turn1325:
+turn1377:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -35701,7 +36411,7 @@ turn1325:
 	VXORPS Y3, Y3, Y3
 	MOVQ   dim+224(FP), R10
 
-repeat1327:
+repeat1379:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -35713,7 +36423,7 @@ repeat1327:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1327
+	JNZ         repeat1379
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
@@ -35725,7 +36435,7 @@ repeat1327:
 	VMOVUPS     Y4, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1328
+	JEQ         clean1380
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -35735,12 +36445,12 @@ repeat1327:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 
-clean1328:
+clean1380:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1329:
+repeat1381:
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     160(R9), Y5
 	VMOVUPS     (R8), Y6
@@ -35754,24 +36464,24 @@ repeat1329:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1329
+	JNZ         repeat1381
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 64(SP)
-	JGE         turn1325
+	JGE         turn1377
 
-done1326:
+done1378:
 	ADDQ $0x00000002, 64(SP)
 	SUBQ $0x00000001, 64(SP)
-	JLT  done1331
+	JLT  done1383
 
-turn1330:
+turn1382:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   dim+224(FP), R10
 
-repeat1332:
+repeat1384:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
@@ -35780,7 +36490,7 @@ repeat1332:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1332
+	JNZ         repeat1384
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
@@ -35790,19 +36500,19 @@ repeat1332:
 	VMOVUPS     Y2, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1333
+	JEQ         clean1385
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 
-clean1333:
+clean1385:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1334:
+repeat1386:
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     160(R9), Y3
 	VMOVUPS     (R8), Y4
@@ -35813,17 +36523,17 @@ repeat1334:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1334
+	JNZ         repeat1386
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 64(SP)
-	JGE         turn1330
+	JGE         turn1382
 
-done1331:
+done1383:
 	ADDQ $0x00000001, 64(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1319
+	JLT  until1371
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -35832,21 +36542,21 @@ done1331:
 	ADDQ $0x00000010, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile1299
-	JMP  done1302
+	JGT  tile1351
+	JMP  done1354
 
-single1301:
+single1353:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1335:
+until1387:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 72(SP)
 	SUBQ $0x00000004, 72(SP)
-	JLT  done1337
+	JLT  done1389
 
-turn1336:
+turn1388:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
@@ -35855,7 +36565,7 @@ turn1336:
 	VXORPS Y3, Y3, Y3
 	MOVQ   dim+224(FP), R10
 
-repeat1338:
+repeat1390:
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -35869,7 +36579,7 @@ repeat1338:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1338
+	JNZ         repeat1390
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
@@ -35879,7 +36589,7 @@ repeat1338:
 	VMOVUPS     Y4, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1339
+	JEQ         clean1391
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -35891,12 +36601,12 @@ repeat1338:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PD Y5, Y4, Y3
 
-clean1339:
+clean1391:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1340:
+repeat1392:
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     (R8), Y5
 	VFMADD231PD Y5, Y0, Y4
@@ -35911,24 +36621,24 @@ repeat1340:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1340
+	JNZ         repeat1392
 	LEAQ        (DI)(DX*4), DI
 	SUBQ        $0x00000004, 72(SP)
-	JGE         turn1336
+	JGE         turn1388
 
-done1337:
+done1389:
 	ADDQ $0x00000004, 72(SP)
 	SUBQ $0x00000002, 72(SP)
-	JLT  done1342
+	JLT  done1394
 
-turn1341:
+turn1393:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   dim+224(FP), R10
 
-repeat1343:
+repeat1395:
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -35937,7 +36647,7 @@ repeat1343:
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1343
+	JNZ         repeat1395
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
@@ -35945,19 +36655,19 @@ repeat1343:
 	VMOVUPS     Y2, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1344
+	JEQ         clean1396
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PD Y3, Y2, Y1
 
-clean1344:
+clean1396:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1345:
+repeat1397:
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     (R8), Y3
 	VFMADD231PD Y3, Y0, Y2
@@ -35967,47 +36677,47 @@ repeat1345:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1345
+	JNZ         repeat1397
 	LEAQ        (DI)(DX*2), DI
 	SUBQ        $0x00000002, 72(SP)
-	JGE         turn1341
+	JGE         turn1393
 
-done1342:
+done1394:
 	ADDQ $0x00000002, 72(SP)
 	SUBQ $0x00000001, 72(SP)
-	JLT  done1347
+	JLT  done1399
 
-turn1346:
+turn1398:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Y0, Y0, Y0
 	MOVQ   dim+224(FP), R10
 
-repeat1348:
+repeat1400:
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ        $0x00000020, R8
 	ADDQ        $0x00000020, R9
 	DECQ        R10
-	JNZ         repeat1348
+	JNZ         repeat1400
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y1
 	VFMADD231PD Y0, Y0, Y1
 	VMOVUPS     Y1, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1349
+	JEQ         clean1401
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 
-clean1349:
+clean1401:
 	MOVQ DI, R8
 	MOVQ gradient_base+200(FP), R9
 	MOVQ dim+224(FP), R10
 
-repeat1350:
+repeat1402:
 	VMOVUPS     128(R9), Y1
 	VMOVUPS     (R8), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -36015,24 +36725,24 @@ repeat1350:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1350
+	JNZ         repeat1402
 	LEAQ        (DI)(DX*1), DI
 	SUBQ        $0x00000001, 72(SP)
-	JGE         turn1346
+	JGE         turn1398
 
-done1347:
+done1399:
 	ADDQ $0x00000001, 72(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1335
+	JLT  until1387
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000008, 8(SP)
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done1302:
+done1354:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -36054,12 +36764,12 @@ TEXT ·dots64(SB), NOSPLIT, $0-112
 	MOVQ errors_base+48(FP), DX
 	MOVQ errors_len+56(FP), R8
 
-tile1351:
+tile1403:
 	CMPQ   R8, $0x00000002
-	JLT    single1353
-	JEQ    pair1352
+	JLT    single1405
+	JEQ    pair1404
 	CMPQ   R8, $0x00000004
-	JEQ    pair1352
+	JEQ    pair1404
 	MOVQ   eta_base+24(FP), R9
 	MOVQ   (DX), R10
 	LEAQ   (R9)(R10*8), R10
@@ -36083,7 +36793,7 @@ tile1351:
 	MOVQ   n+104(FP), R13
 	SHRQ   $0x02, R13
 
-repeat1355:
+repeat1407:
 	VMOVUPS     (R10)(R9*1), Y12
 	VMOVUPS     (R11)(R9*1), Y13
 	VMOVUPS     (R12)(R9*1), Y14
@@ -36105,7 +36815,7 @@ repeat1355:
 	VFMADD231PD Y15, Y14, Y11
 	ADDQ        $0x00000020, R9
 	DECQ        R13
-	JNZ         repeat1355
+	JNZ         repeat1407
 	VUNPCKHPD   Y1, Y0, Y12
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y12, Y0, Y0
@@ -36142,10 +36852,10 @@ repeat1355:
 	ADDQ        $0x00000060, AX
 	ADDQ        $0x00000018, DX
 	SUBQ        $0x00000003, R8
-	JGT         tile1351
-	JMP         done1354
+	JGT         tile1403
+	JMP         done1406
 
-pair1352:
+pair1404:
 	MOVQ   eta_base+24(FP), R9
 	MOVQ   (DX), R10
 	LEAQ   (R9)(R10*8), R10
@@ -36163,7 +36873,7 @@ pair1352:
 	MOVQ   n+104(FP), R12
 	SHRQ   $0x02, R12
 
-repeat1356:
+repeat1408:
 	VMOVUPS     (R10)(R9*1), Y8
 	VMOVUPS     (R11)(R9*1), Y9
 	VMOVUPS     (BX)(R9*1), Y10
@@ -36180,7 +36890,7 @@ repeat1356:
 	VFMADD231PD Y10, Y9, Y7
 	ADDQ        $0x00000020, R9
 	DECQ        R12
-	JNZ         repeat1356
+	JNZ         repeat1408
 	VUNPCKHPD   Y1, Y0, Y8
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y8, Y0, Y0
@@ -36206,10 +36916,10 @@ repeat1356:
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000010, DX
 	SUBQ        $0x00000002, R8
-	JGT         tile1351
-	JMP         done1354
+	JGT         tile1403
+	JMP         done1406
 
-single1353:
+single1405:
 	MOVQ   eta_base+24(FP), R8
 	MOVQ   (DX), R9
 	LEAQ   (R8)(R9*8), R9
@@ -36221,7 +36931,7 @@ single1353:
 	MOVQ   n+104(FP), R10
 	SHRQ   $0x02, R10
 
-repeat1357:
+repeat1409:
 	VMOVUPS     (R9)(R8*1), Y4
 	VMOVUPS     (BX)(R8*1), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -36233,7 +36943,7 @@ repeat1357:
 	VFMADD231PD Y5, Y4, Y3
 	ADDQ        $0x00000020, R8
 	DECQ        R10
-	JNZ         repeat1357
+	JNZ         repeat1409
 	VUNPCKHPD   Y1, Y0, Y4
 	VUNPCKLPD   Y1, Y0, Y0
 	VADDPD      Y4, Y0, Y0
@@ -36248,7 +36958,7 @@ repeat1357:
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000008, DX
 
-done1354:
+done1406:
 	VZEROUPPER
 	RET
 
@@ -36280,7 +36990,7 @@ TEXT ·gram64(SB), NOSPLIT, $0-48
 	MOVQ   n+40(FP), R8
 	SHRQ   $0x02, R8
 
-repeat1358:
+repeat1410:
 	VMOVUPS      (BX)(DX*1), Y10
 	VFMADD231PD  Y10, Y10, Y0
 	VMOVUPS      (SI)(DX*1), Y11
@@ -36297,7 +37007,7 @@ repeat1358:
 	VFMADD231PD  Y13, Y13, Y3
 	ADDQ         $0x00000020, DX
 	DECQ         R8
-	JNZ          repeat1358
+	JNZ          repeat1410
 	VUNPCKHPD    Y1, Y0, Y10
 	VUNPCKLPD    Y1, Y0, Y0
 	VADDPD       Y10, Y0, Y0
@@ -36345,12 +37055,12 @@ TEXT ·update64(SB), NOSPLIT, $0-112
 	MOVQ errors_base+48(FP), DX
 	MOVQ errors_len+56(FP), R8
 
-tile1359:
+tile1411:
 	CMPQ         R8, $0x00000002
-	JLT          single1361
-	JEQ          pair1360
+	JLT          single1413
+	JEQ          pair1412
 	CMPQ         R8, $0x00000004
-	JEQ          pair1360
+	JEQ          pair1412
 	MOVQ         eta_base+24(FP), R9
 	MOVQ         (DX), R10
 	LEAQ         (R9)(R10*8), R10
@@ -36374,7 +37084,7 @@ tile1359:
 	MOVQ         n+104(FP), R13
 	SHRQ         $0x02, R13
 
-repeat1363:
+repeat1415:
 	VMOVUPS      (R10)(R9*1), Y12
 	VMOVUPS      (R11)(R9*1), Y13
 	VMOVUPS      (R12)(R9*1), Y14
@@ -36399,14 +37109,14 @@ repeat1363:
 	VMOVUPS      Y14, (R12)(R9*1)
 	ADDQ         $0x00000020, R9
 	DECQ         R13
-	JNZ          repeat1363
+	JNZ          repeat1415
 	ADDQ         $0x00000060, AX
 	ADDQ         $0x00000018, DX
 	SUBQ         $0x00000003, R8
-	JGT          tile1359
-	JMP          done1362
+	JGT          tile1411
+	JMP          done1414
 
-pair1360:
+pair1412:
 	MOVQ         eta_base+24(FP), R9
 	MOVQ         (DX), R10
 	LEAQ         (R9)(R10*8), R10
@@ -36424,7 +37134,7 @@ pair1360:
 	MOVQ         n+104(FP), R12
 	SHRQ         $0x02, R12
 
-repeat1364:
+repeat1416:
 	VMOVUPS      (R10)(R9*1), Y8
 	VMOVUPS      (R11)(R9*1), Y9
 	VMOVUPS      (BX)(R9*1), Y10
@@ -36443,14 +37153,14 @@ repeat1364:
 	VMOVUPS      Y9, (R11)(R9*1)
 	ADDQ         $0x00000020, R9
 	DECQ         R12
-	JNZ          repeat1364
+	JNZ          repeat1416
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000002, R8
-	JGT          tile1359
-	JMP          done1362
+	JGT          tile1411
+	JMP          done1414
 
-single1361:
+single1413:
 	MOVQ         eta_base+24(FP), R8
 	MOVQ         (DX), R9
 	LEAQ         (R8)(R9*8), R9
@@ -36462,7 +37172,7 @@ single1361:
 	MOVQ         n+104(FP), R10
 	SHRQ         $0x02, R10
 
-repeat1365:
+repeat1417:
 	VMOVUPS      (R9)(R8*1), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -36475,11 +37185,11 @@ repeat1365:
 	VMOVUPS      Y4, (R9)(R8*1)
 	ADDQ         $0x00000020, R8
 	DECQ         R10
-	JNZ          repeat1365
+	JNZ          repeat1417
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000008, DX
 
-done1362:
+done1414:
 	VZEROUPPER
 	RET
 
@@ -36494,18 +37204,18 @@ TEXT ·gaussiansWide64(SB), NOSPLIT, $0-72
 	MOVQ   scale_len+40(FP), SI
 	IMUL3Q $0x00000008, SI, SI
 
-repeat1366:
+repeat1418:
 	MOVQ bits+0(FP), DI
 	XORQ R8, R8
 	MOVQ $0x00000001, R9
 
-repeat1367:
+repeat1419:
 	VMOVUPS (DI), Z0
 	VMOVUPS 64(DI), Z1
 	VMOVUPS 128(DI), Z2
 	VMOVUPS 192(DI), Z3
 
-until1368:
+until1420:
 	VBROADCASTSD  x4300430043004300<>+0(SB), Z6
 	VMOVUPS       384(DI), Z5
 	VPUNPCKLWD    Z6, Z5, Z4
@@ -36674,7 +37384,7 @@ until1368:
 	VMOVUPS       Z14, 320(DI)
 	ADDQ          $0x00000200, R8
 	CMPQ          R8, SI
-	JLT           until1368
+	JLT           until1420
 	VMOVUPS       Z0, (DI)
 	VMOVUPS       Z1, 64(DI)
 	VMOVUPS       Z2, 128(DI)
@@ -36682,10 +37392,10 @@ until1368:
 	ADDQ          $0x00000020, DI
 	MOVQ          $0x00000040, R8
 	DECQ          R9
-	JNZ           repeat1367
+	JNZ           repeat1419
 	ADDQ          BX, AX
 	DECQ          DX
-	JNZ           repeat1366
+	JNZ           repeat1418
 	VZEROUPPER
 	RET
 
@@ -36707,9 +37417,9 @@ TEXT ·tiltWide64(SB), NOSPLIT, $8-88
 	MOVQ         lengths_len+56(FP), SI
 	SHRQ         $0x02, SI
 	SUBQ         $0x00000002, SI
-	JLT          done1371
+	JLT          done1423
 
-turn1370:
+turn1422:
 	VMOVUPS       Z0, Z3
 	VFNMADD231PD  (DX)(BX*1), Z1, Z3
 	VBROADCASTSD  xc05e000000000000<>+0(SB), Z4
@@ -36751,12 +37461,12 @@ turn1370:
 	VMOVUPS       Y3, (AX)(BX*1)
 	ADDQ          $0x00000020, BX
 	SUBQ          $0x00000002, SI
-	JGE           turn1370
+	JGE           turn1422
 
-done1371:
+done1423:
 	ADDQ         $0x00000002, SI
 	TESTQ        SI, SI
-	JEQ          even1369
+	JEQ          even1421
 	VMOVUPS      Y0, Y0
 	VFNMADD231PD (DX)(BX*1), Y1, Y0
 	VMAXPD       xc05e000000000000<>+0(SB), Y0, Y0
@@ -36783,7 +37493,649 @@ done1371:
 	VMOVUPS      Y3, (AX)(BX*1)
 	ADDQ         $0x00000020, BX
 
-even1369:
+even1421:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func squaresWide64(out []float64, v []float64, dim int)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
+TEXT ·squaresWide64(SB), NOSPLIT, $8-56
+	MOVQ     out_base+0(FP), AX
+	MOVQ     v_base+24(FP), CX
+	MOVQ     out_len+8(FP), DX
+	SHRQ     $0x02, DX
+	VSTMXCSR (SP)
+	MOVL     (SP), BX
+	ORL      $0x00008040, BX
+	MOVL     BX, 4(SP)
+	VLDMXCSR 4(SP)
+	CMPQ     dim+48(FP), $0x00000001
+	JNE      other1425
+	SUBQ     $0x00000004, DX
+	JLT      done1427
+
+turn1426:
+	VMOVUPS (CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, DX
+	JGE     turn1426
+
+done1427:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1429
+
+turn1428:
+	VMOVUPS (CX), Y0
+	VMULPD  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, DX
+	JGE     turn1428
+
+done1429:
+	ADDQ $0x00000001, DX
+	JMP  chosen1424
+
+other1425:
+	CMPQ dim+48(FP), $0x00000002
+	JNE  other1430
+	SUBQ $0x00000004, DX
+	JLT  done1432
+
+turn1431:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     64(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1431
+
+done1432:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1434
+
+turn1433:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1433
+
+done1434:
+	ADDQ $0x00000001, DX
+	JMP  chosen1424
+
+other1430:
+	CMPQ dim+48(FP), $0x00000003
+	JNE  other1435
+	SUBQ $0x00000004, DX
+	JLT  done1437
+
+turn1436:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     96(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     128(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     256(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1436
+
+done1437:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1439
+
+turn1438:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1438
+
+done1439:
+	ADDQ $0x00000001, DX
+	JMP  chosen1424
+
+other1435:
+	CMPQ dim+48(FP), $0x00000004
+	JNE  other1440
+	SUBQ $0x00000004, DX
+	JLT  done1442
+
+turn1441:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     160(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     192(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     288(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     352(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     416(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     448(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     480(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1441
+
+done1442:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1444
+
+turn1443:
+	VMOVUPS     (CX), Y0
+	VMULPD      Y0, Y0, Y0
+	VMOVUPS     32(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     64(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VFMADD231PD Y1, Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1443
+
+done1444:
+	ADDQ $0x00000001, DX
+	JMP  chosen1424
+
+other1440:
+repeat1445:
+	MOVQ   dim+48(FP), BX
+	XORQ   SI, SI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	SUBQ   $0x00000008, BX
+	JLT    done1447
+
+turn1446:
+	VMOVUPS     (CX)(SI*1), Z4
+	VFMADD231PD Z4, Z4, Z0
+	VMOVUPS     64(CX)(SI*1), Z4
+	VFMADD231PD Z4, Z4, Z1
+	VMOVUPS     128(CX)(SI*1), Z4
+	VFMADD231PD Z4, Z4, Z2
+	VMOVUPS     192(CX)(SI*1), Z4
+	VFMADD231PD Z4, Z4, Z3
+	ADDQ        $0x00000100, SI
+	SUBQ        $0x00000008, BX
+	JGE         turn1446
+
+done1447:
+	ADDQ          $0x00000008, BX
+	VADDPD        Z1, Z0, Z0
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	SUBQ          $0x00000001, BX
+	JLT           done1449
+
+turn1448:
+	VMOVUPS     (CX)(SI*1), Y1
+	VFMADD231PD Y1, Y1, Y0
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x00000001, BX
+	JGE         turn1448
+
+done1449:
+	ADDQ    $0x00000001, BX
+	VMOVUPS Y0, (AX)
+	ADDQ    SI, CX
+	ADDQ    $0x00000020, AX
+	DECQ    DX
+	JNZ     repeat1445
+
+chosen1424:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func formsWide64(out []float64, v []float64, weights []float64, dim int)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
+TEXT ·formsWide64(SB), NOSPLIT, $8-80
+	MOVQ     out_base+0(FP), AX
+	MOVQ     v_base+24(FP), CX
+	MOVQ     out_len+8(FP), DX
+	SHRQ     $0x02, DX
+	MOVQ     weights_base+48(FP), BX
+	VSTMXCSR (SP)
+	MOVL     (SP), SI
+	ORL      $0x00008040, SI
+	MOVL     SI, 4(SP)
+	VLDMXCSR 4(SP)
+	CMPQ     dim+72(FP), $0x00000001
+	JNE      other1451
+	SUBQ     $0x00000004, DX
+	JLT      done1453
+
+turn1452:
+	VMOVUPS (CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, 96(AX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000004, DX
+	JGE     turn1452
+
+done1453:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1455
+
+turn1454:
+	VMOVUPS (CX), Y0
+	VMULPD  (BX), Y0, Y1
+	VMULPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000001, DX
+	JGE     turn1454
+
+done1455:
+	ADDQ $0x00000001, DX
+	JMP  chosen1450
+
+other1451:
+	CMPQ dim+72(FP), $0x00000002
+	JNE  other1456
+	SUBQ $0x00000004, DX
+	JLT  done1458
+
+turn1457:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     64(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1457
+
+done1458:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1460
+
+turn1459:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1459
+
+done1460:
+	ADDQ $0x00000001, DX
+	JMP  chosen1450
+
+other1456:
+	CMPQ dim+72(FP), $0x00000003
+	JNE  other1461
+	SUBQ $0x00000004, DX
+	JLT  done1463
+
+turn1462:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     96(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     128(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     192(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     256(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     288(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000180, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1462
+
+done1463:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1465
+
+turn1464:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1464
+
+done1465:
+	ADDQ $0x00000001, DX
+	JMP  chosen1450
+
+other1461:
+	CMPQ dim+72(FP), $0x00000004
+	JNE  other1466
+	SUBQ $0x00000004, DX
+	JLT  done1468
+
+turn1467:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     128(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     160(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     192(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     224(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     256(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     288(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     320(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     352(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 64(AX)
+	VMOVUPS     384(CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     416(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     448(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     480(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, 96(AX)
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000080, AX
+	SUBQ        $0x00000004, DX
+	JGE         turn1467
+
+done1468:
+	ADDQ $0x00000004, DX
+	SUBQ $0x00000001, DX
+	JLT  done1470
+
+turn1469:
+	VMOVUPS     (CX), Y0
+	VMULPD      (BX), Y0, Y1
+	VMULPD      Y0, Y1, Y0
+	VMOVUPS     32(CX), Y1
+	VMULPD      32(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     64(CX), Y1
+	VMULPD      64(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     96(CX), Y1
+	VMULPD      96(BX), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000001, DX
+	JGE         turn1469
+
+done1470:
+	ADDQ $0x00000001, DX
+	JMP  chosen1450
+
+other1466:
+repeat1471:
+	MOVQ   dim+72(FP), SI
+	XORQ   DI, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	SUBQ   $0x00000008, SI
+	JLT    done1473
+
+turn1472:
+	VMOVUPS     (CX)(DI*1), Z4
+	VMULPD      (BX)(DI*1), Z4, Z5
+	VFMADD231PD Z4, Z5, Z0
+	VMOVUPS     64(CX)(DI*1), Z4
+	VMULPD      64(BX)(DI*1), Z4, Z5
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPS     128(CX)(DI*1), Z4
+	VMULPD      128(BX)(DI*1), Z4, Z5
+	VFMADD231PD Z4, Z5, Z2
+	VMOVUPS     192(CX)(DI*1), Z4
+	VMULPD      192(BX)(DI*1), Z4, Z5
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $0x00000100, DI
+	SUBQ        $0x00000008, SI
+	JGE         turn1472
+
+done1473:
+	ADDQ          $0x00000008, SI
+	VADDPD        Z1, Z0, Z0
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	SUBQ          $0x00000001, SI
+	JLT           done1475
+
+turn1474:
+	VMOVUPS     (CX)(DI*1), Y1
+	VMULPD      (BX)(DI*1), Y1, Y2
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000001, SI
+	JGE         turn1474
+
+done1475:
+	ADDQ    $0x00000001, SI
+	VMOVUPS Y0, (AX)
+	ADDQ    DI, CX
+	ADDQ    $0x00000020, AX
+	DECQ    DX
+	JNZ     repeat1471
+
+chosen1450:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -36802,13 +38154,13 @@ TEXT ·normalizeWide64(SB), NOSPLIT, $8-56
 	MOVL     SI, 4(SP)
 	VLDMXCSR 4(SP)
 	CMPQ     dim+48(FP), $0x00000001
-	JNE      other1373
+	JNE      other1477
 	MOVQ     forms_len+32(FP), DX
 	SHRQ     $0x02, DX
 	SUBQ     $0x00000002, DX
-	JLT      done1376
+	JLT      done1480
 
-turn1375:
+turn1479:
 	VBROADCASTSD  x0010000000000000<>+0(SB), Z0
 	VMAXPD        (CX), Z0, Z0
 	VBROADCASTSD  x3fe0000000000000<>+0(SB), Z2
@@ -36832,12 +38184,12 @@ turn1375:
 	ADDQ          $0x00000020, BX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000002, DX
-	JGE           turn1375
+	JGE           turn1479
 
-done1376:
+done1480:
 	ADDQ         $0x00000002, DX
 	TESTQ        DX, DX
-	JEQ          even1374
+	JEQ          even1478
 	VMOVUPS      x0010000000000000<>+0(SB), Y0
 	VMAXPD       (CX), Y0, Y0
 	VMOVUPS      x3fe0000000000000<>+0(SB), Y2
@@ -36857,18 +38209,18 @@ done1376:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, CX
 
-even1374:
-	JMP chosen1372
+even1478:
+	JMP chosen1476
 
-other1373:
+other1477:
 	CMPQ dim+48(FP), $0x00000002
-	JNE  other1377
+	JNE  other1481
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x02, DX
 	SUBQ $0x00000002, DX
-	JLT  done1380
+	JLT  done1484
 
-turn1379:
+turn1483:
 	VBROADCASTSD  x0010000000000000<>+0(SB), Z0
 	VMAXPD        (CX), Z0, Z0
 	VBROADCASTSD  x3fe0000000000000<>+0(SB), Z2
@@ -36896,12 +38248,12 @@ turn1379:
 	ADDQ          $0x00000040, BX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000002, DX
-	JGE           turn1379
+	JGE           turn1483
 
-done1380:
+done1484:
 	ADDQ         $0x00000002, DX
 	TESTQ        DX, DX
-	JEQ          even1378
+	JEQ          even1482
 	VMOVUPS      x0010000000000000<>+0(SB), Y0
 	VMAXPD       (CX), Y0, Y0
 	VMOVUPS      x3fe0000000000000<>+0(SB), Y2
@@ -36923,18 +38275,18 @@ done1380:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000020, CX
 
-even1378:
-	JMP chosen1372
+even1482:
+	JMP chosen1476
 
-other1377:
+other1481:
 	CMPQ dim+48(FP), $0x00000003
-	JNE  other1381
+	JNE  other1485
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x02, DX
 	SUBQ $0x00000002, DX
-	JLT  done1384
+	JLT  done1488
 
-turn1383:
+turn1487:
 	VBROADCASTSD  x0010000000000000<>+0(SB), Z0
 	VMAXPD        (CX), Z0, Z0
 	VBROADCASTSD  x3fe0000000000000<>+0(SB), Z2
@@ -36966,12 +38318,12 @@ turn1383:
 	ADDQ          $0x00000060, BX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000002, DX
-	JGE           turn1383
+	JGE           turn1487
 
-done1384:
+done1488:
 	ADDQ         $0x00000002, DX
 	TESTQ        DX, DX
-	JEQ          even1382
+	JEQ          even1486
 	VMOVUPS      x0010000000000000<>+0(SB), Y0
 	VMAXPD       (CX), Y0, Y0
 	VMOVUPS      x3fe0000000000000<>+0(SB), Y2
@@ -36995,18 +38347,18 @@ done1384:
 	ADDQ         $0x00000060, BX
 	ADDQ         $0x00000020, CX
 
-even1382:
-	JMP chosen1372
+even1486:
+	JMP chosen1476
 
-other1381:
+other1485:
 	CMPQ dim+48(FP), $0x00000004
-	JNE  other1385
+	JNE  other1489
 	MOVQ forms_len+32(FP), DX
 	SHRQ $0x02, DX
 	SUBQ $0x00000002, DX
-	JLT  done1388
+	JLT  done1492
 
-turn1387:
+turn1491:
 	VBROADCASTSD  x0010000000000000<>+0(SB), Z0
 	VMAXPD        (CX), Z0, Z0
 	VBROADCASTSD  x3fe0000000000000<>+0(SB), Z2
@@ -37042,12 +38394,12 @@ turn1387:
 	ADDQ          $0x00000080, BX
 	ADDQ          $0x00000040, CX
 	SUBQ          $0x00000002, DX
-	JGE           turn1387
+	JGE           turn1491
 
-done1388:
+done1492:
 	ADDQ         $0x00000002, DX
 	TESTQ        DX, DX
-	JEQ          even1386
+	JEQ          even1490
 	VMOVUPS      x0010000000000000<>+0(SB), Y0
 	VMAXPD       (CX), Y0, Y0
 	VMOVUPS      x3fe0000000000000<>+0(SB), Y2
@@ -37073,16 +38425,16 @@ done1388:
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000020, CX
 
-even1386:
-	JMP chosen1372
+even1490:
+	JMP chosen1476
 
-other1385:
+other1489:
 	MOVQ forms_len+32(FP), SI
 	SHRQ $0x02, SI
 	SUBQ $0x00000002, SI
-	JLT  done1391
+	JLT  done1495
 
-turn1390:
+turn1494:
 	VBROADCASTSD  x0010000000000000<>+0(SB), Z0
 	VMAXPD        (CX), Z0, Z0
 	VBROADCASTSD  x3fe0000000000000<>+0(SB), Z2
@@ -37101,65 +38453,65 @@ turn1390:
 	LEAQ          -32(BX), DI
 	ADDQ          DX, DI
 	CMPQ          BX, DI
-	JGE           done1392
+	JGE           done1496
 
-until1393:
+until1497:
 	VMULPD  (AX)(BX*1), Y1, Y2
 	VMOVUPS Y2, (AX)(BX*1)
 	VMULPD  32(AX)(BX*1), Y1, Y2
 	VMOVUPS Y2, 32(AX)(BX*1)
 	ADDQ    $0x00000040, BX
 	CMPQ    BX, DI
-	JLT     until1393
+	JLT     until1497
 
-done1392:
+done1496:
 	ADDQ $0x00000020, DI
 	CMPQ BX, DI
-	JGE  done1394
+	JGE  done1498
 
-until1395:
+until1499:
 	VMULPD  (AX)(BX*1), Y1, Y2
 	VMOVUPS Y2, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, DI
-	JLT     until1395
+	JLT     until1499
 
-done1394:
+done1498:
 	LEAQ -32(BX), DI
 	ADDQ DX, DI
 	CMPQ BX, DI
-	JGE  done1396
+	JGE  done1500
 
-until1397:
+until1501:
 	VMULPD  (AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*1)
 	VMULPD  32(AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*1)
 	ADDQ    $0x00000040, BX
 	CMPQ    BX, DI
-	JLT     until1397
+	JLT     until1501
 
-done1396:
+done1500:
 	ADDQ $0x00000020, DI
 	CMPQ BX, DI
-	JGE  done1398
+	JGE  done1502
 
-until1399:
+until1503:
 	VMULPD  (AX)(BX*1), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, DI
-	JLT     until1399
+	JLT     until1503
 
-done1398:
+done1502:
 	ADDQ $0x00000040, CX
 	SUBQ $0x00000002, SI
-	JGE  turn1390
+	JGE  turn1494
 
-done1391:
+done1495:
 	ADDQ         $0x00000002, SI
 	TESTQ        SI, SI
-	JEQ          even1389
+	JEQ          even1493
 	VMOVUPS      x0010000000000000<>+0(SB), Y0
 	VMAXPD       (CX), Y0, Y0
 	VMOVUPS      x3fe0000000000000<>+0(SB), Y2
@@ -37177,34 +38529,34 @@ done1391:
 	LEAQ         -32(BX), SI
 	ADDQ         DX, SI
 	CMPQ         BX, SI
-	JGE          done1400
+	JGE          done1504
 
-until1401:
+until1505:
 	VMULPD  (AX)(BX*1), Y1, Y0
 	VMOVUPS Y0, (AX)(BX*1)
 	VMULPD  32(AX)(BX*1), Y1, Y0
 	VMOVUPS Y0, 32(AX)(BX*1)
 	ADDQ    $0x00000040, BX
 	CMPQ    BX, SI
-	JLT     until1401
+	JLT     until1505
 
-done1400:
+done1504:
 	ADDQ $0x00000020, SI
 	CMPQ BX, SI
-	JGE  done1402
+	JGE  done1506
 
-until1403:
+until1507:
 	VMULPD  (AX)(BX*1), Y1, Y0
 	VMOVUPS Y0, (AX)(BX*1)
 	ADDQ    $0x00000020, BX
 	CMPQ    BX, SI
-	JLT     until1403
+	JLT     until1507
 
-done1402:
+done1506:
 	ADDQ $0x00000020, CX
 
-even1389:
-chosen1372:
+even1493:
+chosen1476:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -37243,19 +38595,19 @@ TEXT ·stepsWide64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other1405
+	JNE      other1509
 
-tile1406:
+tile1510:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1408
-	JEQ  pair1407
+	JLT  single1512
+	JEQ  pair1511
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1407
+	JEQ  pair1511
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1410:
+until1514:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
@@ -37263,9 +38615,9 @@ until1410:
 	VXORPS Z2, Z2, Z2
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done1413
+	JLT    done1517
 
-turn1412:
+turn1516:
 	VMOVUPS     (DI), Z3
 	VMOVUPS     (DI)(AX*1), Z4
 	VMOVUPS     (DI)(AX*2), Z5
@@ -37276,9 +38628,9 @@ turn1412:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn1412
+	JGE         turn1516
 
-done1413:
+done1517:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y3, Y0, Y0
@@ -37287,7 +38639,7 @@ done1413:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	TESTQ         R9, R9
-	JEQ           even1411
+	JEQ           even1515
 	VMOVUPS       (DI), Y3
 	VMOVUPS       (DI)(AX*1), Y4
 	VMOVUPS       (DI)(AX*2), Y5
@@ -37298,7 +38650,7 @@ done1413:
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even1411:
+even1515:
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	MOVQ         8(SP), R8
@@ -37341,9 +38693,9 @@ even1411:
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done1416
+	JLT          done1520
 
-turn1415:
+turn1519:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      (BX)(AX*1), Z4
 	VMOVUPS      (BX)(AX*2), Z5
@@ -37357,12 +38709,12 @@ turn1415:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn1415
+	JGE          turn1519
 
-done1416:
+done1520:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even1414
+	JEQ          even1518
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -37376,10 +38728,10 @@ done1416:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even1414:
+even1518:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until1410
+	JLT  until1514
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -37390,24 +38742,24 @@ even1414:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile1406
-	JMP  done1409
+	JGT  tile1510
+	JMP  done1513
 
-pair1407:
+pair1511:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1417:
+until1521:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done1420
+	JLT    done1524
 
-turn1419:
+turn1523:
 	VMOVUPS     (DI), Z2
 	VMOVUPS     (DI)(AX*1), Z3
 	VMOVUPS     (R8), Z4
@@ -37416,16 +38768,16 @@ turn1419:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn1419
+	JGE         turn1523
 
-done1420:
+done1524:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPD        Y2, Y1, Y1
 	TESTQ         R9, R9
-	JEQ           even1418
+	JEQ           even1522
 	VMOVUPS       (DI), Y2
 	VMOVUPS       (DI)(AX*1), Y3
 	VMOVUPS       (R8), Y4
@@ -37434,7 +38786,7 @@ done1420:
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even1418:
+even1522:
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	MOVQ         8(SP), R8
@@ -37464,9 +38816,9 @@ even1418:
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done1423
+	JLT          done1527
 
-turn1422:
+turn1526:
 	VMOVUPS      (BX), Z2
 	VMOVUPS      (BX)(AX*1), Z3
 	VMOVUPS      (SI), Z4
@@ -37477,12 +38829,12 @@ turn1422:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn1422
+	JGE          turn1526
 
-done1423:
+done1527:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even1421
+	JEQ          even1525
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -37493,10 +38845,10 @@ done1423:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even1421:
+even1525:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until1417
+	JLT  until1521
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -37505,44 +38857,44 @@ even1421:
 	ADDQ $0x00000010, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile1406
-	JMP  done1409
+	JGT  tile1510
+	JMP  done1513
 
-single1408:
+single1512:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1424:
+until1528:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done1427
+	JLT    done1531
 
-turn1426:
+turn1530:
 	VMOVUPS     (DI), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn1426
+	JGE         turn1530
 
-done1427:
+done1531:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	TESTQ         R9, R9
-	JEQ           even1425
+	JEQ           even1529
 	VMOVUPS       (DI), Y1
 	VMOVUPS       (R8), Y2
 	VFMADD231PD   Y2, Y1, Y0
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even1425:
+even1529:
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	MOVQ         8(SP), R8
@@ -37559,9 +38911,9 @@ even1425:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done1430
+	JLT          done1534
 
-turn1429:
+turn1533:
 	VMOVUPS      (BX), Z1
 	VMOVUPS      (SI), Z2
 	VFNMADD231PD Z2, Z0, Z1
@@ -37569,12 +38921,12 @@ turn1429:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn1429
+	JGE          turn1533
 
-done1430:
+done1534:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even1428
+	JEQ          even1532
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -37582,24 +38934,24 @@ done1430:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even1428:
+even1532:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until1424
+	JLT  until1528
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000008, 8(SP)
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done1409:
-	JMP chosen1404
+done1513:
+	JMP chosen1508
 
-other1405:
+other1509:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other1432
+	JNE  other1536
 
-repeat1433:
+repeat1537:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -37613,69 +38965,61 @@ repeat1433:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done1435
+	JLT          done1539
 
-turn1434:
+turn1538:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
 	VMOVUPS      192(BX), Z12
-	VMOVUPS      (SI), Z13
-	VMULPD       Z13, Z9, Z5
-	VMOVUPS      64(SI), Z14
-	VMULPD       Z14, Z10, Z6
-	VMOVUPS      128(SI), Z15
-	VMULPD       Z15, Z11, Z7
-	VMOVUPS      192(SI), Z16
-	VMULPD       Z16, Z12, Z8
-	VMULPD       Z5, Z5, Z17
+	VMULPD       (SI), Z9, Z5
+	VMULPD       64(SI), Z10, Z6
+	VMULPD       128(SI), Z11, Z7
+	VMULPD       192(SI), Z12, Z8
+	VMULPD       Z5, Z5, Z13
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z17, Z1, Z1
-	VFMADD231PD  (DI), Z17, Z0
-	VMULPD       Z6, Z6, Z17
+	VADDPD       Z13, Z1, Z1
+	VFMADD231PD  (DI), Z13, Z0
+	VMULPD       Z6, Z6, Z13
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z17, Z1, Z1
-	VFMADD231PD  64(DI), Z17, Z0
-	VMULPD       Z7, Z7, Z17
+	VADDPD       Z13, Z1, Z1
+	VFMADD231PD  64(DI), Z13, Z0
+	VMULPD       Z7, Z7, Z13
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z17, Z1, Z1
-	VFMADD231PD  128(DI), Z17, Z0
-	VMULPD       Z8, Z8, Z17
+	VADDPD       Z13, Z1, Z1
+	VFMADD231PD  128(DI), Z13, Z0
+	VMULPD       Z8, Z8, Z13
 	VMULPD       Z4, Z8, Z8
-	VADDPD       Z17, Z1, Z1
-	VFMADD231PD  192(DI), Z17, Z0
-	VFNMADD231PD Z13, Z5, Z9
-	VFNMADD231PD Z14, Z6, Z10
-	VFNMADD231PD Z15, Z7, Z11
-	VFNMADD231PD Z16, Z8, Z12
-	VMOVUPS      (SI)(DX*1), Z13
-	VMULPD       Z13, Z9, Z5
-	VMOVUPS      64(SI)(DX*1), Z14
-	VMULPD       Z14, Z10, Z6
-	VMOVUPS      128(SI)(DX*1), Z15
-	VMULPD       Z15, Z11, Z7
-	VMOVUPS      192(SI)(DX*1), Z16
-	VMULPD       Z16, Z12, Z8
-	VMULPD       Z5, Z5, Z17
+	VADDPD       Z13, Z1, Z1
+	VFMADD231PD  192(DI), Z13, Z0
+	VFNMADD231PD (SI), Z5, Z9
+	VFNMADD231PD 64(SI), Z6, Z10
+	VFNMADD231PD 128(SI), Z7, Z11
+	VFNMADD231PD 192(SI), Z8, Z12
+	VMULPD       (SI)(DX*1), Z9, Z5
+	VMULPD       64(SI)(DX*1), Z10, Z6
+	VMULPD       128(SI)(DX*1), Z11, Z7
+	VMULPD       192(SI)(DX*1), Z12, Z8
+	VMULPD       Z5, Z5, Z13
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z17, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z17, Z2
-	VMULPD       Z6, Z6, Z17
+	VADDPD       Z13, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z13, Z2
+	VMULPD       Z6, Z6, Z13
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z17, Z3, Z3
-	VFMADD231PD  64(DI)(CX*1), Z17, Z2
-	VMULPD       Z7, Z7, Z17
+	VADDPD       Z13, Z3, Z3
+	VFMADD231PD  64(DI)(CX*1), Z13, Z2
+	VMULPD       Z7, Z7, Z13
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z17, Z3, Z3
-	VFMADD231PD  128(DI)(CX*1), Z17, Z2
-	VMULPD       Z8, Z8, Z17
+	VADDPD       Z13, Z3, Z3
+	VFMADD231PD  128(DI)(CX*1), Z13, Z2
+	VMULPD       Z8, Z8, Z13
 	VMULPD       Z4, Z8, Z8
-	VADDPD       Z17, Z3, Z3
-	VFMADD231PD  192(DI)(CX*1), Z17, Z2
-	VFNMADD231PD Z13, Z5, Z9
-	VFNMADD231PD Z14, Z6, Z10
-	VFNMADD231PD Z15, Z7, Z11
-	VFNMADD231PD Z16, Z8, Z12
+	VADDPD       Z13, Z3, Z3
+	VFMADD231PD  192(DI)(CX*1), Z13, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z7, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z8, Z12
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 	VMOVUPS      Z11, 128(BX)
@@ -37684,37 +39028,35 @@ turn1434:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn1434
+	JGE          turn1538
 
-done1435:
+done1539:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1437
+	JLT  done1541
 
-turn1436:
+turn1540:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (SI), Z7
-	VMULPD       Z7, Z6, Z5
-	VMULPD       Z5, Z5, Z8
+	VMULPD       (SI), Z6, Z5
+	VMULPD       Z5, Z5, Z7
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z8, Z1, Z1
-	VFMADD231PD  (DI), Z8, Z0
-	VFNMADD231PD Z7, Z5, Z6
-	VMOVUPS      (SI)(DX*1), Z7
-	VMULPD       Z7, Z6, Z5
-	VMULPD       Z5, Z5, Z8
+	VADDPD       Z7, Z1, Z1
+	VFMADD231PD  (DI), Z7, Z0
+	VFNMADD231PD (SI), Z5, Z6
+	VMULPD       (SI)(DX*1), Z6, Z5
+	VMULPD       Z5, Z5, Z7
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z8, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z8, Z2
-	VFNMADD231PD Z7, Z5, Z6
+	VADDPD       Z7, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z7, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z6
 	VMOVUPS      Z6, (BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1436
+	JGE          turn1540
 
-done1437:
+done1541:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -37725,32 +39067,30 @@ done1437:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1439
+	JLT           done1543
 
-turn1438:
+turn1542:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (SI), Y7
-	VMULPD       Y7, Y6, Y5
-	VMULPD       Y5, Y5, Y8
+	VMULPD       (SI), Y6, Y5
+	VMULPD       Y5, Y5, Y7
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y8, Y1, Y1
-	VFMADD231PD  (DI), Y8, Y0
-	VFNMADD231PD Y7, Y5, Y6
-	VMOVUPS      (SI)(DX*1), Y7
-	VMULPD       Y7, Y6, Y5
-	VMULPD       Y5, Y5, Y8
+	VADDPD       Y7, Y1, Y1
+	VFMADD231PD  (DI), Y7, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VMULPD       Y5, Y5, Y7
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y8, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y8, Y2
-	VFNMADD231PD Y7, Y5, Y6
+	VADDPD       Y7, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y7, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
 	VMOVUPS      Y6, (BX)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1438
+	JGE          turn1542
 
-done1439:
+done1543:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -37774,69 +39114,61 @@ done1439:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done1441
+	JLT          done1545
 
-turn1440:
+turn1544:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
 	VMOVUPS      192(BX), Z12
-	VMOVUPS      (SI), Z13
-	VMULPD       Z13, Z9, Z5
-	VMOVUPS      64(SI), Z14
-	VMULPD       Z14, Z10, Z6
-	VMOVUPS      128(SI), Z15
-	VMULPD       Z15, Z11, Z7
-	VMOVUPS      192(SI), Z16
-	VMULPD       Z16, Z12, Z8
-	VMULPD       Z5, Z5, Z17
+	VMULPD       (SI), Z9, Z5
+	VMULPD       64(SI), Z10, Z6
+	VMULPD       128(SI), Z11, Z7
+	VMULPD       192(SI), Z12, Z8
+	VMULPD       Z5, Z5, Z13
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z17, Z1, Z1
-	VFMADD231PD  (DI), Z17, Z0
-	VMULPD       Z6, Z6, Z17
+	VADDPD       Z13, Z1, Z1
+	VFMADD231PD  (DI), Z13, Z0
+	VMULPD       Z6, Z6, Z13
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z17, Z1, Z1
-	VFMADD231PD  64(DI), Z17, Z0
-	VMULPD       Z7, Z7, Z17
+	VADDPD       Z13, Z1, Z1
+	VFMADD231PD  64(DI), Z13, Z0
+	VMULPD       Z7, Z7, Z13
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z17, Z1, Z1
-	VFMADD231PD  128(DI), Z17, Z0
-	VMULPD       Z8, Z8, Z17
+	VADDPD       Z13, Z1, Z1
+	VFMADD231PD  128(DI), Z13, Z0
+	VMULPD       Z8, Z8, Z13
 	VMULPD       Z4, Z8, Z8
-	VADDPD       Z17, Z1, Z1
-	VFMADD231PD  192(DI), Z17, Z0
-	VFNMADD231PD Z13, Z5, Z9
-	VFNMADD231PD Z14, Z6, Z10
-	VFNMADD231PD Z15, Z7, Z11
-	VFNMADD231PD Z16, Z8, Z12
-	VMOVUPS      (SI)(DX*1), Z13
-	VMULPD       Z13, Z9, Z5
-	VMOVUPS      64(SI)(DX*1), Z14
-	VMULPD       Z14, Z10, Z6
-	VMOVUPS      128(SI)(DX*1), Z15
-	VMULPD       Z15, Z11, Z7
-	VMOVUPS      192(SI)(DX*1), Z16
-	VMULPD       Z16, Z12, Z8
-	VMULPD       Z5, Z5, Z17
+	VADDPD       Z13, Z1, Z1
+	VFMADD231PD  192(DI), Z13, Z0
+	VFNMADD231PD (SI), Z5, Z9
+	VFNMADD231PD 64(SI), Z6, Z10
+	VFNMADD231PD 128(SI), Z7, Z11
+	VFNMADD231PD 192(SI), Z8, Z12
+	VMULPD       (SI)(DX*1), Z9, Z5
+	VMULPD       64(SI)(DX*1), Z10, Z6
+	VMULPD       128(SI)(DX*1), Z11, Z7
+	VMULPD       192(SI)(DX*1), Z12, Z8
+	VMULPD       Z5, Z5, Z13
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z17, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z17, Z2
-	VMULPD       Z6, Z6, Z17
+	VADDPD       Z13, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z13, Z2
+	VMULPD       Z6, Z6, Z13
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z17, Z3, Z3
-	VFMADD231PD  64(DI)(CX*1), Z17, Z2
-	VMULPD       Z7, Z7, Z17
+	VADDPD       Z13, Z3, Z3
+	VFMADD231PD  64(DI)(CX*1), Z13, Z2
+	VMULPD       Z7, Z7, Z13
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z17, Z3, Z3
-	VFMADD231PD  128(DI)(CX*1), Z17, Z2
-	VMULPD       Z8, Z8, Z17
+	VADDPD       Z13, Z3, Z3
+	VFMADD231PD  128(DI)(CX*1), Z13, Z2
+	VMULPD       Z8, Z8, Z13
 	VMULPD       Z4, Z8, Z8
-	VADDPD       Z17, Z3, Z3
-	VFMADD231PD  192(DI)(CX*1), Z17, Z2
-	VFNMADD231PD Z13, Z5, Z9
-	VFNMADD231PD Z14, Z6, Z10
-	VFNMADD231PD Z15, Z7, Z11
-	VFNMADD231PD Z16, Z8, Z12
+	VADDPD       Z13, Z3, Z3
+	VFMADD231PD  192(DI)(CX*1), Z13, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z7, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z8, Z12
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 	VMOVUPS      Z11, 128(BX)
@@ -37845,37 +39177,35 @@ turn1440:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn1440
+	JGE          turn1544
 
-done1441:
+done1545:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1443
+	JLT  done1547
 
-turn1442:
+turn1546:
 	VMOVUPS      (BX), Z6
-	VMOVUPS      (SI), Z7
-	VMULPD       Z7, Z6, Z5
-	VMULPD       Z5, Z5, Z8
+	VMULPD       (SI), Z6, Z5
+	VMULPD       Z5, Z5, Z7
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z8, Z1, Z1
-	VFMADD231PD  (DI), Z8, Z0
-	VFNMADD231PD Z7, Z5, Z6
-	VMOVUPS      (SI)(DX*1), Z7
-	VMULPD       Z7, Z6, Z5
-	VMULPD       Z5, Z5, Z8
+	VADDPD       Z7, Z1, Z1
+	VFMADD231PD  (DI), Z7, Z0
+	VFNMADD231PD (SI), Z5, Z6
+	VMULPD       (SI)(DX*1), Z6, Z5
+	VMULPD       Z5, Z5, Z7
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z8, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z8, Z2
-	VFNMADD231PD Z7, Z5, Z6
+	VADDPD       Z7, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z7, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z6
 	VMOVUPS      Z6, (BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1442
+	JGE          turn1546
 
-done1443:
+done1547:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -37886,32 +39216,30 @@ done1443:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1445
+	JLT           done1549
 
-turn1444:
+turn1548:
 	VMOVUPS      (BX), Y6
-	VMOVUPS      (SI), Y7
-	VMULPD       Y7, Y6, Y5
-	VMULPD       Y5, Y5, Y8
+	VMULPD       (SI), Y6, Y5
+	VMULPD       Y5, Y5, Y7
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y8, Y1, Y1
-	VFMADD231PD  (DI), Y8, Y0
-	VFNMADD231PD Y7, Y5, Y6
-	VMOVUPS      (SI)(DX*1), Y7
-	VMULPD       Y7, Y6, Y5
-	VMULPD       Y5, Y5, Y8
+	VADDPD       Y7, Y1, Y1
+	VFMADD231PD  (DI), Y7, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VMULPD       Y5, Y5, Y7
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y8, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y8, Y2
-	VFNMADD231PD Y7, Y5, Y6
+	VADDPD       Y7, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y7, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
 	VMOVUPS      Y6, (BX)
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1444
+	JGE          turn1548
 
-done1445:
+done1549:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -37928,18 +39256,18 @@ done1445:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1433
-	JMP     chosen1431
+	JNZ     repeat1537
+	JMP     chosen1535
 
-other1432:
+other1536:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other1446
+	JNE  other1550
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1448
+	JLT  done1552
 
-turn1447:
+turn1551:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VSHUFF64X2 $0x44, Z1, Z0, Z2
@@ -37967,12 +39295,12 @@ turn1447:
 	VMOVUPS    Z0, 64(DI)(DX*1)
 	ADDQ       $0x00000080, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1447
+	JGE        turn1551
 
-done1448:
+done1552:
 	ADDQ $0x00000002, SI
 
-repeat1449:
+repeat1553:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -37986,9 +39314,9 @@ repeat1449:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done1451
+	JLT          done1555
 
-turn1450:
+turn1554:
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z6
 	VSHUFF64X2   $0x44, Z6, Z5, Z9
@@ -38005,86 +39333,70 @@ turn1450:
 	VMOVUPS      448(BX), Z6
 	VSHUFF64X2   $0x44, Z6, Z5, Z15
 	VSHUFF64X2   $0xee, Z6, Z5, Z16
-	VMOVUPS      (SI), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      128(SI), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      256(SI), Z19
-	VMULPD       Z19, Z13, Z7
-	VMOVUPS      384(SI), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PD  Z21, Z10, Z5
-	VMOVUPS      192(SI), Z22
-	VFMADD231PD  Z22, Z12, Z6
-	VMOVUPS      320(SI), Z23
-	VFMADD231PD  Z23, Z14, Z7
-	VMOVUPS      448(SI), Z24
-	VFMADD231PD  Z24, Z16, Z8
-	VMULPD       Z5, Z5, Z25
+	VMULPD       (SI), Z9, Z5
+	VMULPD       128(SI), Z11, Z6
+	VMULPD       256(SI), Z13, Z7
+	VMULPD       384(SI), Z15, Z8
+	VFMADD231PD  64(SI), Z10, Z5
+	VFMADD231PD  192(SI), Z12, Z6
+	VFMADD231PD  320(SI), Z14, Z7
+	VFMADD231PD  448(SI), Z16, Z8
+	VMULPD       Z5, Z5, Z17
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z25, Z1, Z1
-	VFMADD231PD  (DI), Z25, Z0
-	VMULPD       Z6, Z6, Z25
+	VADDPD       Z17, Z1, Z1
+	VFMADD231PD  (DI), Z17, Z0
+	VMULPD       Z6, Z6, Z17
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z25, Z1, Z1
-	VFMADD231PD  64(DI), Z25, Z0
-	VMULPD       Z7, Z7, Z25
+	VADDPD       Z17, Z1, Z1
+	VFMADD231PD  64(DI), Z17, Z0
+	VMULPD       Z7, Z7, Z17
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z25, Z1, Z1
-	VFMADD231PD  128(DI), Z25, Z0
-	VMULPD       Z8, Z8, Z25
+	VADDPD       Z17, Z1, Z1
+	VFMADD231PD  128(DI), Z17, Z0
+	VMULPD       Z8, Z8, Z17
 	VMULPD       Z4, Z8, Z8
-	VADDPD       Z25, Z1, Z1
-	VFMADD231PD  192(DI), Z25, Z0
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z21, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z22, Z6, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z23, Z7, Z14
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z24, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      128(SI)(DX*1), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VMULPD       Z19, Z13, Z7
-	VMOVUPS      384(SI)(DX*1), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z10, Z5
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z12, Z6
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z14, Z7
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z16, Z8
-	VMULPD       Z5, Z5, Z25
+	VADDPD       Z17, Z1, Z1
+	VFMADD231PD  192(DI), Z17, Z0
+	VFNMADD231PD (SI), Z5, Z9
+	VFNMADD231PD 64(SI), Z5, Z10
+	VFNMADD231PD 128(SI), Z6, Z11
+	VFNMADD231PD 192(SI), Z6, Z12
+	VFNMADD231PD 256(SI), Z7, Z13
+	VFNMADD231PD 320(SI), Z7, Z14
+	VFNMADD231PD 384(SI), Z8, Z15
+	VFNMADD231PD 448(SI), Z8, Z16
+	VMULPD       (SI)(DX*1), Z9, Z5
+	VMULPD       128(SI)(DX*1), Z11, Z6
+	VMULPD       256(SI)(DX*1), Z13, Z7
+	VMULPD       384(SI)(DX*1), Z15, Z8
+	VFMADD231PD  64(SI)(DX*1), Z10, Z5
+	VFMADD231PD  192(SI)(DX*1), Z12, Z6
+	VFMADD231PD  320(SI)(DX*1), Z14, Z7
+	VFMADD231PD  448(SI)(DX*1), Z16, Z8
+	VMULPD       Z5, Z5, Z17
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z25, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z25, Z2
-	VMULPD       Z6, Z6, Z25
+	VADDPD       Z17, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z17, Z2
+	VMULPD       Z6, Z6, Z17
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z25, Z3, Z3
-	VFMADD231PD  64(DI)(CX*1), Z25, Z2
-	VMULPD       Z7, Z7, Z25
+	VADDPD       Z17, Z3, Z3
+	VFMADD231PD  64(DI)(CX*1), Z17, Z2
+	VMULPD       Z7, Z7, Z17
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z25, Z3, Z3
-	VFMADD231PD  128(DI)(CX*1), Z25, Z2
-	VMULPD       Z8, Z8, Z25
+	VADDPD       Z17, Z3, Z3
+	VFMADD231PD  128(DI)(CX*1), Z17, Z2
+	VMULPD       Z8, Z8, Z17
 	VMULPD       Z4, Z8, Z8
-	VADDPD       Z25, Z3, Z3
-	VFMADD231PD  192(DI)(CX*1), Z25, Z2
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z21, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z22, Z6, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z23, Z7, Z14
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z24, Z8, Z16
+	VADDPD       Z17, Z3, Z3
+	VFMADD231PD  192(DI)(CX*1), Z17, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PD 256(SI)(DX*1), Z7, Z13
+	VFNMADD231PD 320(SI)(DX*1), Z7, Z14
+	VFNMADD231PD 384(SI)(DX*1), Z8, Z15
+	VFNMADD231PD 448(SI)(DX*1), Z8, Z16
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 	VMOVUPS      Z11, 128(BX)
@@ -38097,47 +39409,43 @@ turn1450:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn1450
+	JGE          turn1554
 
-done1451:
+done1555:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1453
+	JLT  done1557
 
-turn1452:
+turn1556:
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z7
 	VSHUFF64X2   $0x44, Z7, Z5, Z6
 	VSHUFF64X2   $0xee, Z7, Z5, Z7
-	VMOVUPS      (SI), Z8
-	VMULPD       Z8, Z6, Z5
-	VMOVUPS      64(SI), Z9
-	VFMADD231PD  Z9, Z7, Z5
-	VMULPD       Z5, Z5, Z10
+	VMULPD       (SI), Z6, Z5
+	VFMADD231PD  64(SI), Z7, Z5
+	VMULPD       Z5, Z5, Z8
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z10, Z1, Z1
-	VFMADD231PD  (DI), Z10, Z0
-	VFNMADD231PD Z8, Z5, Z6
-	VFNMADD231PD Z9, Z5, Z7
-	VMOVUPS      (SI)(DX*1), Z8
-	VMULPD       Z8, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z9
-	VFMADD231PD  Z9, Z7, Z5
-	VMULPD       Z5, Z5, Z10
+	VADDPD       Z8, Z1, Z1
+	VFMADD231PD  (DI), Z8, Z0
+	VFNMADD231PD (SI), Z5, Z6
+	VFNMADD231PD 64(SI), Z5, Z7
+	VMULPD       (SI)(DX*1), Z6, Z5
+	VFMADD231PD  64(SI)(DX*1), Z7, Z5
+	VMULPD       Z5, Z5, Z8
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z10, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z10, Z2
-	VFNMADD231PD Z8, Z5, Z6
-	VFNMADD231PD Z9, Z5, Z7
+	VADDPD       Z8, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z8, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z6
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z7
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1452
+	JGE          turn1556
 
-done1453:
+done1557:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -38148,40 +39456,36 @@ done1453:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1455
+	JLT           done1559
 
-turn1454:
+turn1558:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      (SI), Y8
-	VMULPD       Y8, Y6, Y5
-	VMOVUPS      32(SI), Y9
-	VFMADD231PD  Y9, Y7, Y5
-	VMULPD       Y5, Y5, Y10
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VMULPD       Y5, Y5, Y8
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y10, Y1, Y1
-	VFMADD231PD  (DI), Y10, Y0
-	VFNMADD231PD Y8, Y5, Y6
-	VFNMADD231PD Y9, Y5, Y7
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPD       Y8, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PD  Y9, Y7, Y5
-	VMULPD       Y5, Y5, Y10
+	VADDPD       Y8, Y1, Y1
+	VFMADD231PD  (DI), Y8, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VMULPD       Y5, Y5, Y8
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y10, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y10, Y2
-	VFNMADD231PD Y8, Y5, Y6
-	VFNMADD231PD Y9, Y5, Y7
+	VADDPD       Y8, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y8, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1454
+	JGE          turn1558
 
-done1455:
+done1559:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -38205,9 +39509,9 @@ done1455:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done1457
+	JLT          done1561
 
-turn1456:
+turn1560:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
@@ -38216,86 +39520,70 @@ turn1456:
 	VMOVUPS      320(BX), Z14
 	VMOVUPS      384(BX), Z15
 	VMOVUPS      448(BX), Z16
-	VMOVUPS      (SI), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      128(SI), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      256(SI), Z19
-	VMULPD       Z19, Z13, Z7
-	VMOVUPS      384(SI), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PD  Z21, Z10, Z5
-	VMOVUPS      192(SI), Z22
-	VFMADD231PD  Z22, Z12, Z6
-	VMOVUPS      320(SI), Z23
-	VFMADD231PD  Z23, Z14, Z7
-	VMOVUPS      448(SI), Z24
-	VFMADD231PD  Z24, Z16, Z8
-	VMULPD       Z5, Z5, Z25
+	VMULPD       (SI), Z9, Z5
+	VMULPD       128(SI), Z11, Z6
+	VMULPD       256(SI), Z13, Z7
+	VMULPD       384(SI), Z15, Z8
+	VFMADD231PD  64(SI), Z10, Z5
+	VFMADD231PD  192(SI), Z12, Z6
+	VFMADD231PD  320(SI), Z14, Z7
+	VFMADD231PD  448(SI), Z16, Z8
+	VMULPD       Z5, Z5, Z17
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z25, Z1, Z1
-	VFMADD231PD  (DI), Z25, Z0
-	VMULPD       Z6, Z6, Z25
+	VADDPD       Z17, Z1, Z1
+	VFMADD231PD  (DI), Z17, Z0
+	VMULPD       Z6, Z6, Z17
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z25, Z1, Z1
-	VFMADD231PD  64(DI), Z25, Z0
-	VMULPD       Z7, Z7, Z25
+	VADDPD       Z17, Z1, Z1
+	VFMADD231PD  64(DI), Z17, Z0
+	VMULPD       Z7, Z7, Z17
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z25, Z1, Z1
-	VFMADD231PD  128(DI), Z25, Z0
-	VMULPD       Z8, Z8, Z25
+	VADDPD       Z17, Z1, Z1
+	VFMADD231PD  128(DI), Z17, Z0
+	VMULPD       Z8, Z8, Z17
 	VMULPD       Z4, Z8, Z8
-	VADDPD       Z25, Z1, Z1
-	VFMADD231PD  192(DI), Z25, Z0
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z21, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z22, Z6, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z23, Z7, Z14
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z24, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      128(SI)(DX*1), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VMULPD       Z19, Z13, Z7
-	VMOVUPS      384(SI)(DX*1), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z10, Z5
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z12, Z6
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z14, Z7
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z16, Z8
-	VMULPD       Z5, Z5, Z25
+	VADDPD       Z17, Z1, Z1
+	VFMADD231PD  192(DI), Z17, Z0
+	VFNMADD231PD (SI), Z5, Z9
+	VFNMADD231PD 64(SI), Z5, Z10
+	VFNMADD231PD 128(SI), Z6, Z11
+	VFNMADD231PD 192(SI), Z6, Z12
+	VFNMADD231PD 256(SI), Z7, Z13
+	VFNMADD231PD 320(SI), Z7, Z14
+	VFNMADD231PD 384(SI), Z8, Z15
+	VFNMADD231PD 448(SI), Z8, Z16
+	VMULPD       (SI)(DX*1), Z9, Z5
+	VMULPD       128(SI)(DX*1), Z11, Z6
+	VMULPD       256(SI)(DX*1), Z13, Z7
+	VMULPD       384(SI)(DX*1), Z15, Z8
+	VFMADD231PD  64(SI)(DX*1), Z10, Z5
+	VFMADD231PD  192(SI)(DX*1), Z12, Z6
+	VFMADD231PD  320(SI)(DX*1), Z14, Z7
+	VFMADD231PD  448(SI)(DX*1), Z16, Z8
+	VMULPD       Z5, Z5, Z17
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z25, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z25, Z2
-	VMULPD       Z6, Z6, Z25
+	VADDPD       Z17, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z17, Z2
+	VMULPD       Z6, Z6, Z17
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z25, Z3, Z3
-	VFMADD231PD  64(DI)(CX*1), Z25, Z2
-	VMULPD       Z7, Z7, Z25
+	VADDPD       Z17, Z3, Z3
+	VFMADD231PD  64(DI)(CX*1), Z17, Z2
+	VMULPD       Z7, Z7, Z17
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z25, Z3, Z3
-	VFMADD231PD  128(DI)(CX*1), Z25, Z2
-	VMULPD       Z8, Z8, Z25
+	VADDPD       Z17, Z3, Z3
+	VFMADD231PD  128(DI)(CX*1), Z17, Z2
+	VMULPD       Z8, Z8, Z17
 	VMULPD       Z4, Z8, Z8
-	VADDPD       Z25, Z3, Z3
-	VFMADD231PD  192(DI)(CX*1), Z25, Z2
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z21, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z22, Z6, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z23, Z7, Z14
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z24, Z8, Z16
+	VADDPD       Z17, Z3, Z3
+	VFMADD231PD  192(DI)(CX*1), Z17, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PD 256(SI)(DX*1), Z7, Z13
+	VFNMADD231PD 320(SI)(DX*1), Z7, Z14
+	VFNMADD231PD 384(SI)(DX*1), Z8, Z15
+	VFNMADD231PD 448(SI)(DX*1), Z8, Z16
 	VSHUFF64X2   $0x44, Z10, Z9, Z5
 	VSHUFF64X2   $0xee, Z10, Z9, Z6
 	VMOVUPS      Z5, (BX)
@@ -38316,36 +39604,32 @@ turn1456:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn1456
+	JGE          turn1560
 
-done1457:
+done1561:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1459
+	JLT  done1563
 
-turn1458:
+turn1562:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
-	VMOVUPS      (SI), Z8
-	VMULPD       Z8, Z6, Z5
-	VMOVUPS      64(SI), Z9
-	VFMADD231PD  Z9, Z7, Z5
-	VMULPD       Z5, Z5, Z10
+	VMULPD       (SI), Z6, Z5
+	VFMADD231PD  64(SI), Z7, Z5
+	VMULPD       Z5, Z5, Z8
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z10, Z1, Z1
-	VFMADD231PD  (DI), Z10, Z0
-	VFNMADD231PD Z8, Z5, Z6
-	VFNMADD231PD Z9, Z5, Z7
-	VMOVUPS      (SI)(DX*1), Z8
-	VMULPD       Z8, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z9
-	VFMADD231PD  Z9, Z7, Z5
-	VMULPD       Z5, Z5, Z10
+	VADDPD       Z8, Z1, Z1
+	VFMADD231PD  (DI), Z8, Z0
+	VFNMADD231PD (SI), Z5, Z6
+	VFNMADD231PD 64(SI), Z5, Z7
+	VMULPD       (SI)(DX*1), Z6, Z5
+	VFMADD231PD  64(SI)(DX*1), Z7, Z5
+	VMULPD       Z5, Z5, Z8
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z10, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z10, Z2
-	VFNMADD231PD Z8, Z5, Z6
-	VFNMADD231PD Z9, Z5, Z7
+	VADDPD       Z8, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z8, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z6
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z7
 	VSHUFF64X2   $0x44, Z7, Z6, Z5
 	VSHUFF64X2   $0xee, Z7, Z6, Z6
 	VMOVUPS      Z5, (BX)
@@ -38354,9 +39638,9 @@ turn1458:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1458
+	JGE          turn1562
 
-done1459:
+done1563:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -38367,40 +39651,36 @@ done1459:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1461
+	JLT           done1565
 
-turn1460:
+turn1564:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      (SI), Y8
-	VMULPD       Y8, Y6, Y5
-	VMOVUPS      32(SI), Y9
-	VFMADD231PD  Y9, Y7, Y5
-	VMULPD       Y5, Y5, Y10
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VMULPD       Y5, Y5, Y8
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y10, Y1, Y1
-	VFMADD231PD  (DI), Y10, Y0
-	VFNMADD231PD Y8, Y5, Y6
-	VFNMADD231PD Y9, Y5, Y7
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPD       Y8, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PD  Y9, Y7, Y5
-	VMULPD       Y5, Y5, Y10
+	VADDPD       Y8, Y1, Y1
+	VFMADD231PD  (DI), Y8, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VMULPD       Y5, Y5, Y8
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y10, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y10, Y2
-	VFNMADD231PD Y8, Y5, Y6
-	VFNMADD231PD Y9, Y5, Y7
+	VADDPD       Y8, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y8, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1460
+	JGE          turn1564
 
-done1461:
+done1565:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -38417,18 +39697,18 @@ done1461:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1449
-	JMP     chosen1431
+	JNZ     repeat1553
+	JMP     chosen1535
 
-other1446:
+other1550:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other1462
+	JNE  other1566
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1464
+	JLT  done1568
 
-turn1463:
+turn1567:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -38468,12 +39748,12 @@ turn1463:
 	VMOVUPS    Z1, 128(DI)(DX*1)
 	ADDQ       $0x000000c0, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1463
+	JGE        turn1567
 
-done1464:
+done1568:
 	ADDQ $0x00000002, SI
 
-repeat1465:
+repeat1569:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -38486,159 +39766,164 @@ repeat1465:
 	MOVQ         8(SP), R8
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000006, R8
-	JLT          done1467
+	SUBQ         $0x00000008, R8
+	JLT          done1571
 
-turn1466:
+turn1570:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
-	VSHUFF64X2   $0xe4, Z5, Z7, Z8
-	VSHUFF64X2   $0x4e, Z6, Z7, Z9
-	VSHUFF64X2   $0xe4, Z6, Z5, Z10
+	VSHUFF64X2   $0xe4, Z5, Z7, Z9
+	VSHUFF64X2   $0x4e, Z6, Z7, Z10
+	VSHUFF64X2   $0xe4, Z6, Z5, Z11
 	VMOVUPS      192(BX), Z7
 	VMOVUPS      256(BX), Z5
 	VMOVUPS      320(BX), Z6
-	VSHUFF64X2   $0xe4, Z5, Z7, Z11
-	VSHUFF64X2   $0x4e, Z6, Z7, Z12
-	VSHUFF64X2   $0xe4, Z6, Z5, Z13
+	VSHUFF64X2   $0xe4, Z5, Z7, Z12
+	VSHUFF64X2   $0x4e, Z6, Z7, Z13
+	VSHUFF64X2   $0xe4, Z6, Z5, Z14
 	VMOVUPS      384(BX), Z7
 	VMOVUPS      448(BX), Z5
 	VMOVUPS      512(BX), Z6
-	VSHUFF64X2   $0xe4, Z5, Z7, Z14
-	VSHUFF64X2   $0x4e, Z6, Z7, Z15
-	VSHUFF64X2   $0xe4, Z6, Z5, Z16
-	VMOVUPS      (SI), Z17
-	VMULPD       Z17, Z8, Z5
-	VMOVUPS      192(SI), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      384(SI), Z19
-	VMULPD       Z19, Z14, Z7
-	VMOVUPS      64(SI), Z20
-	VFMADD231PD  Z20, Z9, Z5
-	VMOVUPS      256(SI), Z21
-	VFMADD231PD  Z21, Z12, Z6
-	VMOVUPS      448(SI), Z22
-	VFMADD231PD  Z22, Z15, Z7
-	VMOVUPS      128(SI), Z23
-	VFMADD231PD  Z23, Z10, Z5
-	VMOVUPS      320(SI), Z24
-	VFMADD231PD  Z24, Z13, Z6
-	VMOVUPS      512(SI), Z25
-	VFMADD231PD  Z25, Z16, Z7
-	VMULPD       Z5, Z5, Z26
+	VSHUFF64X2   $0xe4, Z5, Z7, Z15
+	VSHUFF64X2   $0x4e, Z6, Z7, Z16
+	VSHUFF64X2   $0xe4, Z6, Z5, Z17
+	VMOVUPS      576(BX), Z7
+	VMOVUPS      640(BX), Z5
+	VMOVUPS      704(BX), Z6
+	VSHUFF64X2   $0xe4, Z5, Z7, Z18
+	VSHUFF64X2   $0x4e, Z6, Z7, Z19
+	VSHUFF64X2   $0xe4, Z6, Z5, Z20
+	VMULPD       (SI), Z9, Z5
+	VMULPD       192(SI), Z12, Z6
+	VMULPD       384(SI), Z15, Z7
+	VMULPD       576(SI), Z18, Z8
+	VFMADD231PD  64(SI), Z10, Z5
+	VFMADD231PD  256(SI), Z13, Z6
+	VFMADD231PD  448(SI), Z16, Z7
+	VFMADD231PD  640(SI), Z19, Z8
+	VFMADD231PD  128(SI), Z11, Z5
+	VFMADD231PD  320(SI), Z14, Z6
+	VFMADD231PD  512(SI), Z17, Z7
+	VFMADD231PD  704(SI), Z20, Z8
+	VMULPD       Z5, Z5, Z21
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z26, Z1, Z1
-	VFMADD231PD  (DI), Z26, Z0
-	VMULPD       Z6, Z6, Z26
+	VADDPD       Z21, Z1, Z1
+	VFMADD231PD  (DI), Z21, Z0
+	VMULPD       Z6, Z6, Z21
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z26, Z1, Z1
-	VFMADD231PD  64(DI), Z26, Z0
-	VMULPD       Z7, Z7, Z26
+	VADDPD       Z21, Z1, Z1
+	VFMADD231PD  64(DI), Z21, Z0
+	VMULPD       Z7, Z7, Z21
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z26, Z1, Z1
-	VFMADD231PD  128(DI), Z26, Z0
-	VFNMADD231PD Z17, Z5, Z8
-	VFNMADD231PD Z20, Z5, Z9
-	VFNMADD231PD Z23, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z21, Z6, Z12
-	VFNMADD231PD Z24, Z6, Z13
-	VFNMADD231PD Z19, Z7, Z14
-	VFNMADD231PD Z22, Z7, Z15
-	VFNMADD231PD Z25, Z7, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPD       Z17, Z8, Z5
-	VMOVUPS      192(SI)(DX*1), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      384(SI)(DX*1), Z19
-	VMULPD       Z19, Z14, Z7
-	VMOVUPS      64(SI)(DX*1), Z20
-	VFMADD231PD  Z20, Z9, Z5
-	VMOVUPS      256(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z12, Z6
-	VMOVUPS      448(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z15, Z7
-	VMOVUPS      128(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z10, Z5
-	VMOVUPS      320(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z13, Z6
-	VMOVUPS      512(SI)(DX*1), Z25
-	VFMADD231PD  Z25, Z16, Z7
-	VMULPD       Z5, Z5, Z26
+	VADDPD       Z21, Z1, Z1
+	VFMADD231PD  128(DI), Z21, Z0
+	VMULPD       Z8, Z8, Z21
+	VMULPD       Z4, Z8, Z8
+	VADDPD       Z21, Z1, Z1
+	VFMADD231PD  192(DI), Z21, Z0
+	VFNMADD231PD (SI), Z5, Z9
+	VFNMADD231PD 64(SI), Z5, Z10
+	VFNMADD231PD 128(SI), Z5, Z11
+	VFNMADD231PD 192(SI), Z6, Z12
+	VFNMADD231PD 256(SI), Z6, Z13
+	VFNMADD231PD 320(SI), Z6, Z14
+	VFNMADD231PD 384(SI), Z7, Z15
+	VFNMADD231PD 448(SI), Z7, Z16
+	VFNMADD231PD 512(SI), Z7, Z17
+	VFNMADD231PD 576(SI), Z8, Z18
+	VFNMADD231PD 640(SI), Z8, Z19
+	VFNMADD231PD 704(SI), Z8, Z20
+	VMULPD       (SI)(DX*1), Z9, Z5
+	VMULPD       192(SI)(DX*1), Z12, Z6
+	VMULPD       384(SI)(DX*1), Z15, Z7
+	VMULPD       576(SI)(DX*1), Z18, Z8
+	VFMADD231PD  64(SI)(DX*1), Z10, Z5
+	VFMADD231PD  256(SI)(DX*1), Z13, Z6
+	VFMADD231PD  448(SI)(DX*1), Z16, Z7
+	VFMADD231PD  640(SI)(DX*1), Z19, Z8
+	VFMADD231PD  128(SI)(DX*1), Z11, Z5
+	VFMADD231PD  320(SI)(DX*1), Z14, Z6
+	VFMADD231PD  512(SI)(DX*1), Z17, Z7
+	VFMADD231PD  704(SI)(DX*1), Z20, Z8
+	VMULPD       Z5, Z5, Z21
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z26, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z26, Z2
-	VMULPD       Z6, Z6, Z26
+	VADDPD       Z21, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z21, Z2
+	VMULPD       Z6, Z6, Z21
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z26, Z3, Z3
-	VFMADD231PD  64(DI)(CX*1), Z26, Z2
-	VMULPD       Z7, Z7, Z26
+	VADDPD       Z21, Z3, Z3
+	VFMADD231PD  64(DI)(CX*1), Z21, Z2
+	VMULPD       Z7, Z7, Z21
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z26, Z3, Z3
-	VFMADD231PD  128(DI)(CX*1), Z26, Z2
-	VFNMADD231PD Z17, Z5, Z8
-	VFNMADD231PD Z20, Z5, Z9
-	VFNMADD231PD Z23, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z21, Z6, Z12
-	VFNMADD231PD Z24, Z6, Z13
-	VFNMADD231PD Z19, Z7, Z14
-	VFNMADD231PD Z22, Z7, Z15
-	VFNMADD231PD Z25, Z7, Z16
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, 128(BX)
-	VMOVUPS      Z11, 192(BX)
-	VMOVUPS      Z12, 256(BX)
-	VMOVUPS      Z13, 320(BX)
-	VMOVUPS      Z14, 384(BX)
-	VMOVUPS      Z15, 448(BX)
-	VMOVUPS      Z16, 512(BX)
-	ADDQ         $0x00000240, BX
-	ADDQ         $0x00000240, SI
-	ADDQ         $0x000000c0, DI
-	SUBQ         $0x00000006, R8
-	JGE          turn1466
+	VADDPD       Z21, Z3, Z3
+	VFMADD231PD  128(DI)(CX*1), Z21, Z2
+	VMULPD       Z8, Z8, Z21
+	VMULPD       Z4, Z8, Z8
+	VADDPD       Z21, Z3, Z3
+	VFMADD231PD  192(DI)(CX*1), Z21, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z5, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PD 256(SI)(DX*1), Z6, Z13
+	VFNMADD231PD 320(SI)(DX*1), Z6, Z14
+	VFNMADD231PD 384(SI)(DX*1), Z7, Z15
+	VFNMADD231PD 448(SI)(DX*1), Z7, Z16
+	VFNMADD231PD 512(SI)(DX*1), Z7, Z17
+	VFNMADD231PD 576(SI)(DX*1), Z8, Z18
+	VFNMADD231PD 640(SI)(DX*1), Z8, Z19
+	VFNMADD231PD 704(SI)(DX*1), Z8, Z20
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      Z10, 64(BX)
+	VMOVUPS      Z11, 128(BX)
+	VMOVUPS      Z12, 192(BX)
+	VMOVUPS      Z13, 256(BX)
+	VMOVUPS      Z14, 320(BX)
+	VMOVUPS      Z15, 384(BX)
+	VMOVUPS      Z16, 448(BX)
+	VMOVUPS      Z17, 512(BX)
+	VMOVUPS      Z18, 576(BX)
+	VMOVUPS      Z19, 640(BX)
+	VMOVUPS      Z20, 704(BX)
+	ADDQ         $0x00000300, BX
+	ADDQ         $0x00000300, SI
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000008, R8
+	JGE          turn1570
 
-done1467:
-	ADDQ $0x00000006, R8
+done1571:
+	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1469
+	JLT  done1573
 
-turn1468:
+turn1572:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z8
 	VSHUFF64X2   $0xe4, Z5, Z7, Z6
 	VSHUFF64X2   $0x4e, Z8, Z7, Z7
 	VSHUFF64X2   $0xe4, Z8, Z5, Z8
-	VMOVUPS      (SI), Z9
-	VMULPD       Z9, Z6, Z5
-	VMOVUPS      64(SI), Z10
-	VFMADD231PD  Z10, Z7, Z5
-	VMOVUPS      128(SI), Z11
-	VFMADD231PD  Z11, Z8, Z5
-	VMULPD       Z5, Z5, Z12
+	VMULPD       (SI), Z6, Z5
+	VFMADD231PD  64(SI), Z7, Z5
+	VFMADD231PD  128(SI), Z8, Z5
+	VMULPD       Z5, Z5, Z9
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z12, Z1, Z1
-	VFMADD231PD  (DI), Z12, Z0
-	VFNMADD231PD Z9, Z5, Z6
-	VFNMADD231PD Z10, Z5, Z7
-	VFNMADD231PD Z11, Z5, Z8
-	VMOVUPS      (SI)(DX*1), Z9
-	VMULPD       Z9, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z10
-	VFMADD231PD  Z10, Z7, Z5
-	VMOVUPS      128(SI)(DX*1), Z11
-	VFMADD231PD  Z11, Z8, Z5
-	VMULPD       Z5, Z5, Z12
+	VADDPD       Z9, Z1, Z1
+	VFMADD231PD  (DI), Z9, Z0
+	VFNMADD231PD (SI), Z5, Z6
+	VFNMADD231PD 64(SI), Z5, Z7
+	VFNMADD231PD 128(SI), Z5, Z8
+	VMULPD       (SI)(DX*1), Z6, Z5
+	VFMADD231PD  64(SI)(DX*1), Z7, Z5
+	VFMADD231PD  128(SI)(DX*1), Z8, Z5
+	VMULPD       Z5, Z5, Z9
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z12, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z12, Z2
-	VFNMADD231PD Z9, Z5, Z6
-	VFNMADD231PD Z10, Z5, Z7
-	VFNMADD231PD Z11, Z5, Z8
+	VADDPD       Z9, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z9, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z6
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z7
+	VFNMADD231PD 128(SI)(DX*1), Z5, Z8
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	VMOVUPS      Z8, 128(BX)
@@ -38646,9 +39931,9 @@ turn1468:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1468
+	JGE          turn1572
 
-done1469:
+done1573:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -38659,38 +39944,32 @@ done1469:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1471
+	JLT           done1575
 
-turn1470:
+turn1574:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
-	VMOVUPS      (SI), Y9
-	VMULPD       Y9, Y6, Y5
-	VMOVUPS      32(SI), Y10
-	VFMADD231PD  Y10, Y7, Y5
-	VMOVUPS      64(SI), Y11
-	VFMADD231PD  Y11, Y8, Y5
-	VMULPD       Y5, Y5, Y12
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VFMADD231PD  64(SI), Y8, Y5
+	VMULPD       Y5, Y5, Y9
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y12, Y1, Y1
-	VFMADD231PD  (DI), Y12, Y0
-	VFNMADD231PD Y9, Y5, Y6
-	VFNMADD231PD Y10, Y5, Y7
-	VFNMADD231PD Y11, Y5, Y8
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPD       Y9, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y10
-	VFMADD231PD  Y10, Y7, Y5
-	VMOVUPS      64(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y8, Y5
-	VMULPD       Y5, Y5, Y12
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VFNMADD231PD 64(SI), Y5, Y8
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VFMADD231PD  64(SI)(DX*1), Y8, Y5
+	VMULPD       Y5, Y5, Y9
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y12, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y12, Y2
-	VFNMADD231PD Y9, Y5, Y6
-	VFNMADD231PD Y10, Y5, Y7
-	VFNMADD231PD Y11, Y5, Y8
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	VMOVUPS      Y8, 64(BX)
@@ -38698,9 +39977,9 @@ turn1470:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1470
+	JGE          turn1574
 
-done1471:
+done1575:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -38723,156 +40002,161 @@ done1471:
 	MOVQ         8(SP), R8
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000006, R8
-	JLT          done1473
+	SUBQ         $0x00000008, R8
+	JLT          done1577
 
-turn1472:
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS      192(BX), Z11
-	VMOVUPS      256(BX), Z12
-	VMOVUPS      320(BX), Z13
-	VMOVUPS      384(BX), Z14
-	VMOVUPS      448(BX), Z15
-	VMOVUPS      512(BX), Z16
-	VMOVUPS      (SI), Z17
-	VMULPD       Z17, Z8, Z5
-	VMOVUPS      192(SI), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      384(SI), Z19
-	VMULPD       Z19, Z14, Z7
-	VMOVUPS      64(SI), Z20
-	VFMADD231PD  Z20, Z9, Z5
-	VMOVUPS      256(SI), Z21
-	VFMADD231PD  Z21, Z12, Z6
-	VMOVUPS      448(SI), Z22
-	VFMADD231PD  Z22, Z15, Z7
-	VMOVUPS      128(SI), Z23
-	VFMADD231PD  Z23, Z10, Z5
-	VMOVUPS      320(SI), Z24
-	VFMADD231PD  Z24, Z13, Z6
-	VMOVUPS      512(SI), Z25
-	VFMADD231PD  Z25, Z16, Z7
-	VMULPD       Z5, Z5, Z26
+turn1576:
+	VMOVUPS      (BX), Z9
+	VMOVUPS      64(BX), Z10
+	VMOVUPS      128(BX), Z11
+	VMOVUPS      192(BX), Z12
+	VMOVUPS      256(BX), Z13
+	VMOVUPS      320(BX), Z14
+	VMOVUPS      384(BX), Z15
+	VMOVUPS      448(BX), Z16
+	VMOVUPS      512(BX), Z17
+	VMOVUPS      576(BX), Z18
+	VMOVUPS      640(BX), Z19
+	VMOVUPS      704(BX), Z20
+	VMULPD       (SI), Z9, Z5
+	VMULPD       192(SI), Z12, Z6
+	VMULPD       384(SI), Z15, Z7
+	VMULPD       576(SI), Z18, Z8
+	VFMADD231PD  64(SI), Z10, Z5
+	VFMADD231PD  256(SI), Z13, Z6
+	VFMADD231PD  448(SI), Z16, Z7
+	VFMADD231PD  640(SI), Z19, Z8
+	VFMADD231PD  128(SI), Z11, Z5
+	VFMADD231PD  320(SI), Z14, Z6
+	VFMADD231PD  512(SI), Z17, Z7
+	VFMADD231PD  704(SI), Z20, Z8
+	VMULPD       Z5, Z5, Z21
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z26, Z1, Z1
-	VFMADD231PD  (DI), Z26, Z0
-	VMULPD       Z6, Z6, Z26
+	VADDPD       Z21, Z1, Z1
+	VFMADD231PD  (DI), Z21, Z0
+	VMULPD       Z6, Z6, Z21
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z26, Z1, Z1
-	VFMADD231PD  64(DI), Z26, Z0
-	VMULPD       Z7, Z7, Z26
+	VADDPD       Z21, Z1, Z1
+	VFMADD231PD  64(DI), Z21, Z0
+	VMULPD       Z7, Z7, Z21
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z26, Z1, Z1
-	VFMADD231PD  128(DI), Z26, Z0
-	VFNMADD231PD Z17, Z5, Z8
-	VFNMADD231PD Z20, Z5, Z9
-	VFNMADD231PD Z23, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z21, Z6, Z12
-	VFNMADD231PD Z24, Z6, Z13
-	VFNMADD231PD Z19, Z7, Z14
-	VFNMADD231PD Z22, Z7, Z15
-	VFNMADD231PD Z25, Z7, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPD       Z17, Z8, Z5
-	VMOVUPS      192(SI)(DX*1), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      384(SI)(DX*1), Z19
-	VMULPD       Z19, Z14, Z7
-	VMOVUPS      64(SI)(DX*1), Z20
-	VFMADD231PD  Z20, Z9, Z5
-	VMOVUPS      256(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z12, Z6
-	VMOVUPS      448(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z15, Z7
-	VMOVUPS      128(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z10, Z5
-	VMOVUPS      320(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z13, Z6
-	VMOVUPS      512(SI)(DX*1), Z25
-	VFMADD231PD  Z25, Z16, Z7
-	VMULPD       Z5, Z5, Z26
+	VADDPD       Z21, Z1, Z1
+	VFMADD231PD  128(DI), Z21, Z0
+	VMULPD       Z8, Z8, Z21
+	VMULPD       Z4, Z8, Z8
+	VADDPD       Z21, Z1, Z1
+	VFMADD231PD  192(DI), Z21, Z0
+	VFNMADD231PD (SI), Z5, Z9
+	VFNMADD231PD 64(SI), Z5, Z10
+	VFNMADD231PD 128(SI), Z5, Z11
+	VFNMADD231PD 192(SI), Z6, Z12
+	VFNMADD231PD 256(SI), Z6, Z13
+	VFNMADD231PD 320(SI), Z6, Z14
+	VFNMADD231PD 384(SI), Z7, Z15
+	VFNMADD231PD 448(SI), Z7, Z16
+	VFNMADD231PD 512(SI), Z7, Z17
+	VFNMADD231PD 576(SI), Z8, Z18
+	VFNMADD231PD 640(SI), Z8, Z19
+	VFNMADD231PD 704(SI), Z8, Z20
+	VMULPD       (SI)(DX*1), Z9, Z5
+	VMULPD       192(SI)(DX*1), Z12, Z6
+	VMULPD       384(SI)(DX*1), Z15, Z7
+	VMULPD       576(SI)(DX*1), Z18, Z8
+	VFMADD231PD  64(SI)(DX*1), Z10, Z5
+	VFMADD231PD  256(SI)(DX*1), Z13, Z6
+	VFMADD231PD  448(SI)(DX*1), Z16, Z7
+	VFMADD231PD  640(SI)(DX*1), Z19, Z8
+	VFMADD231PD  128(SI)(DX*1), Z11, Z5
+	VFMADD231PD  320(SI)(DX*1), Z14, Z6
+	VFMADD231PD  512(SI)(DX*1), Z17, Z7
+	VFMADD231PD  704(SI)(DX*1), Z20, Z8
+	VMULPD       Z5, Z5, Z21
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z26, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z26, Z2
-	VMULPD       Z6, Z6, Z26
+	VADDPD       Z21, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z21, Z2
+	VMULPD       Z6, Z6, Z21
 	VMULPD       Z4, Z6, Z6
-	VADDPD       Z26, Z3, Z3
-	VFMADD231PD  64(DI)(CX*1), Z26, Z2
-	VMULPD       Z7, Z7, Z26
+	VADDPD       Z21, Z3, Z3
+	VFMADD231PD  64(DI)(CX*1), Z21, Z2
+	VMULPD       Z7, Z7, Z21
 	VMULPD       Z4, Z7, Z7
-	VADDPD       Z26, Z3, Z3
-	VFMADD231PD  128(DI)(CX*1), Z26, Z2
-	VFNMADD231PD Z17, Z5, Z8
-	VFNMADD231PD Z20, Z5, Z9
-	VFNMADD231PD Z23, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z21, Z6, Z12
-	VFNMADD231PD Z24, Z6, Z13
-	VFNMADD231PD Z19, Z7, Z14
-	VFNMADD231PD Z22, Z7, Z15
-	VFNMADD231PD Z25, Z7, Z16
-	VSHUFF64X2   $0x44, Z9, Z8, Z5
-	VSHUFF64X2   $0xe4, Z8, Z10, Z6
-	VSHUFF64X2   $0xee, Z10, Z9, Z7
+	VADDPD       Z21, Z3, Z3
+	VFMADD231PD  128(DI)(CX*1), Z21, Z2
+	VMULPD       Z8, Z8, Z21
+	VMULPD       Z4, Z8, Z8
+	VADDPD       Z21, Z3, Z3
+	VFMADD231PD  192(DI)(CX*1), Z21, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z5, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PD 256(SI)(DX*1), Z6, Z13
+	VFNMADD231PD 320(SI)(DX*1), Z6, Z14
+	VFNMADD231PD 384(SI)(DX*1), Z7, Z15
+	VFNMADD231PD 448(SI)(DX*1), Z7, Z16
+	VFNMADD231PD 512(SI)(DX*1), Z7, Z17
+	VFNMADD231PD 576(SI)(DX*1), Z8, Z18
+	VFNMADD231PD 640(SI)(DX*1), Z8, Z19
+	VFNMADD231PD 704(SI)(DX*1), Z8, Z20
+	VSHUFF64X2   $0x44, Z10, Z9, Z5
+	VSHUFF64X2   $0xe4, Z9, Z11, Z6
+	VSHUFF64X2   $0xee, Z11, Z10, Z7
 	VMOVUPS      Z5, (BX)
 	VMOVUPS      Z6, 64(BX)
 	VMOVUPS      Z7, 128(BX)
-	VSHUFF64X2   $0x44, Z12, Z11, Z5
-	VSHUFF64X2   $0xe4, Z11, Z13, Z6
-	VSHUFF64X2   $0xee, Z13, Z12, Z7
+	VSHUFF64X2   $0x44, Z13, Z12, Z5
+	VSHUFF64X2   $0xe4, Z12, Z14, Z6
+	VSHUFF64X2   $0xee, Z14, Z13, Z7
 	VMOVUPS      Z5, 192(BX)
 	VMOVUPS      Z6, 256(BX)
 	VMOVUPS      Z7, 320(BX)
-	VSHUFF64X2   $0x44, Z15, Z14, Z5
-	VSHUFF64X2   $0xe4, Z14, Z16, Z6
-	VSHUFF64X2   $0xee, Z16, Z15, Z7
+	VSHUFF64X2   $0x44, Z16, Z15, Z5
+	VSHUFF64X2   $0xe4, Z15, Z17, Z6
+	VSHUFF64X2   $0xee, Z17, Z16, Z7
 	VMOVUPS      Z5, 384(BX)
 	VMOVUPS      Z6, 448(BX)
 	VMOVUPS      Z7, 512(BX)
-	ADDQ         $0x00000240, BX
-	ADDQ         $0x00000240, SI
-	ADDQ         $0x000000c0, DI
-	SUBQ         $0x00000006, R8
-	JGE          turn1472
+	VSHUFF64X2   $0x44, Z19, Z18, Z5
+	VSHUFF64X2   $0xe4, Z18, Z20, Z6
+	VSHUFF64X2   $0xee, Z20, Z19, Z7
+	VMOVUPS      Z5, 576(BX)
+	VMOVUPS      Z6, 640(BX)
+	VMOVUPS      Z7, 704(BX)
+	ADDQ         $0x00000300, BX
+	ADDQ         $0x00000300, SI
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000008, R8
+	JGE          turn1576
 
-done1473:
-	ADDQ $0x00000006, R8
+done1577:
+	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1475
+	JLT  done1579
 
-turn1474:
+turn1578:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
 	VMOVUPS      128(BX), Z8
-	VMOVUPS      (SI), Z9
-	VMULPD       Z9, Z6, Z5
-	VMOVUPS      64(SI), Z10
-	VFMADD231PD  Z10, Z7, Z5
-	VMOVUPS      128(SI), Z11
-	VFMADD231PD  Z11, Z8, Z5
-	VMULPD       Z5, Z5, Z12
+	VMULPD       (SI), Z6, Z5
+	VFMADD231PD  64(SI), Z7, Z5
+	VFMADD231PD  128(SI), Z8, Z5
+	VMULPD       Z5, Z5, Z9
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z12, Z1, Z1
-	VFMADD231PD  (DI), Z12, Z0
-	VFNMADD231PD Z9, Z5, Z6
-	VFNMADD231PD Z10, Z5, Z7
-	VFNMADD231PD Z11, Z5, Z8
-	VMOVUPS      (SI)(DX*1), Z9
-	VMULPD       Z9, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z10
-	VFMADD231PD  Z10, Z7, Z5
-	VMOVUPS      128(SI)(DX*1), Z11
-	VFMADD231PD  Z11, Z8, Z5
-	VMULPD       Z5, Z5, Z12
+	VADDPD       Z9, Z1, Z1
+	VFMADD231PD  (DI), Z9, Z0
+	VFNMADD231PD (SI), Z5, Z6
+	VFNMADD231PD 64(SI), Z5, Z7
+	VFNMADD231PD 128(SI), Z5, Z8
+	VMULPD       (SI)(DX*1), Z6, Z5
+	VFMADD231PD  64(SI)(DX*1), Z7, Z5
+	VFMADD231PD  128(SI)(DX*1), Z8, Z5
+	VMULPD       Z5, Z5, Z9
 	VMULPD       Z4, Z5, Z5
-	VADDPD       Z12, Z3, Z3
-	VFMADD231PD  (DI)(CX*1), Z12, Z2
-	VFNMADD231PD Z9, Z5, Z6
-	VFNMADD231PD Z10, Z5, Z7
-	VFNMADD231PD Z11, Z5, Z8
+	VADDPD       Z9, Z3, Z3
+	VFMADD231PD  (DI)(CX*1), Z9, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z6
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z7
+	VFNMADD231PD 128(SI)(DX*1), Z5, Z8
 	VSHUFF64X2   $0x44, Z7, Z6, Z5
 	VSHUFF64X2   $0xe4, Z6, Z8, Z6
 	VSHUFF64X2   $0xee, Z8, Z7, Z7
@@ -38883,9 +40167,9 @@ turn1474:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1474
+	JGE          turn1578
 
-done1475:
+done1579:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -38896,38 +40180,32 @@ done1475:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1477
+	JLT           done1581
 
-turn1476:
+turn1580:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
 	VMOVUPS      64(BX), Y8
-	VMOVUPS      (SI), Y9
-	VMULPD       Y9, Y6, Y5
-	VMOVUPS      32(SI), Y10
-	VFMADD231PD  Y10, Y7, Y5
-	VMOVUPS      64(SI), Y11
-	VFMADD231PD  Y11, Y8, Y5
-	VMULPD       Y5, Y5, Y12
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
+	VFMADD231PD  64(SI), Y8, Y5
+	VMULPD       Y5, Y5, Y9
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y12, Y1, Y1
-	VFMADD231PD  (DI), Y12, Y0
-	VFNMADD231PD Y9, Y5, Y6
-	VFNMADD231PD Y10, Y5, Y7
-	VFNMADD231PD Y11, Y5, Y8
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPD       Y9, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y10
-	VFMADD231PD  Y10, Y7, Y5
-	VMOVUPS      64(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y8, Y5
-	VMULPD       Y5, Y5, Y12
+	VADDPD       Y9, Y1, Y1
+	VFMADD231PD  (DI), Y9, Y0
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VFNMADD231PD 64(SI), Y5, Y8
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
+	VFMADD231PD  64(SI)(DX*1), Y8, Y5
+	VMULPD       Y5, Y5, Y9
 	VMULPD       Y4, Y5, Y5
-	VADDPD       Y12, Y3, Y3
-	VFMADD231PD  (DI)(CX*1), Y12, Y2
-	VFNMADD231PD Y9, Y5, Y6
-	VFNMADD231PD Y10, Y5, Y7
-	VFNMADD231PD Y11, Y5, Y8
+	VADDPD       Y9, Y3, Y3
+	VFMADD231PD  (DI)(CX*1), Y9, Y2
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	VMOVUPS      Y8, 64(BX)
@@ -38935,9 +40213,9 @@ turn1476:
 	ADDQ         $0x00000060, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1476
+	JGE          turn1580
 
-done1477:
+done1581:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -38954,18 +40232,18 @@ done1477:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1465
-	JMP     chosen1431
+	JNZ     repeat1569
+	JMP     chosen1535
 
-other1462:
+other1566:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other1478
+	JNE  other1582
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1480
+	JLT  done1584
 
-turn1479:
+turn1583:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -39017,12 +40295,12 @@ turn1479:
 	VMOVUPS    Z1, 192(DI)(DX*1)
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1479
+	JGE        turn1583
 
-done1480:
+done1584:
 	ADDQ $0x00000002, SI
 
-repeat1481:
+repeat1585:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -39035,42 +40313,58 @@ repeat1481:
 	MOVQ         8(SP), R8
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000004, R8
-	JLT          done1483
+	SUBQ         $0x00000008, R8
+	JLT          done1587
 
-turn1482:
+turn1586:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z8
 	VMOVUPS      192(BX), Z6
-	VSHUFF64X2   $0x44, Z8, Z7, Z9
-	VSHUFF64X2   $0xee, Z8, Z7, Z10
-	VSHUFF64X2   $0x44, Z6, Z5, Z11
-	VSHUFF64X2   $0xee, Z6, Z5, Z12
-	VMOVUPS      256(BX), Z7
-	VMOVUPS      320(BX), Z5
-	VMOVUPS      384(BX), Z8
-	VMOVUPS      448(BX), Z6
 	VSHUFF64X2   $0x44, Z8, Z7, Z13
 	VSHUFF64X2   $0xee, Z8, Z7, Z14
 	VSHUFF64X2   $0x44, Z6, Z5, Z15
 	VSHUFF64X2   $0xee, Z6, Z5, Z16
-	VMOVUPS      (SI), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      256(SI), Z18
-	VMULPD       Z18, Z13, Z7
-	VMOVUPS      64(SI), Z19
-	VMULPD       Z19, Z10, Z6
-	VMOVUPS      320(SI), Z20
-	VMULPD       Z20, Z14, Z8
-	VMOVUPS      128(SI), Z21
-	VFMADD231PD  Z21, Z11, Z5
-	VMOVUPS      384(SI), Z22
-	VFMADD231PD  Z22, Z15, Z7
-	VMOVUPS      192(SI), Z23
-	VFMADD231PD  Z23, Z12, Z6
-	VMOVUPS      448(SI), Z24
-	VFMADD231PD  Z24, Z16, Z8
+	VMOVUPS      256(BX), Z7
+	VMOVUPS      320(BX), Z5
+	VMOVUPS      384(BX), Z8
+	VMOVUPS      448(BX), Z6
+	VSHUFF64X2   $0x44, Z8, Z7, Z17
+	VSHUFF64X2   $0xee, Z8, Z7, Z18
+	VSHUFF64X2   $0x44, Z6, Z5, Z19
+	VSHUFF64X2   $0xee, Z6, Z5, Z20
+	VMOVUPS      512(BX), Z7
+	VMOVUPS      576(BX), Z5
+	VMOVUPS      640(BX), Z8
+	VMOVUPS      704(BX), Z6
+	VSHUFF64X2   $0x44, Z8, Z7, Z21
+	VSHUFF64X2   $0xee, Z8, Z7, Z22
+	VSHUFF64X2   $0x44, Z6, Z5, Z23
+	VSHUFF64X2   $0xee, Z6, Z5, Z24
+	VMOVUPS      768(BX), Z7
+	VMOVUPS      832(BX), Z5
+	VMOVUPS      896(BX), Z8
+	VMOVUPS      960(BX), Z6
+	VSHUFF64X2   $0x44, Z8, Z7, Z25
+	VSHUFF64X2   $0xee, Z8, Z7, Z26
+	VSHUFF64X2   $0x44, Z6, Z5, Z27
+	VSHUFF64X2   $0xee, Z6, Z5, Z28
+	VMULPD       (SI), Z13, Z5
+	VMULPD       256(SI), Z17, Z7
+	VMULPD       512(SI), Z21, Z9
+	VMULPD       768(SI), Z25, Z11
+	VMULPD       64(SI), Z14, Z6
+	VMULPD       320(SI), Z18, Z8
+	VMULPD       576(SI), Z22, Z10
+	VMULPD       832(SI), Z26, Z12
+	VFMADD231PD  128(SI), Z15, Z5
+	VFMADD231PD  384(SI), Z19, Z7
+	VFMADD231PD  640(SI), Z23, Z9
+	VFMADD231PD  896(SI), Z27, Z11
+	VFMADD231PD  192(SI), Z16, Z6
+	VFMADD231PD  448(SI), Z20, Z8
+	VFMADD231PD  704(SI), Z24, Z10
+	VFMADD231PD  960(SI), Z28, Z12
 	VADDPD       Z6, Z5, Z5
 	VMULPD       Z5, Z5, Z6
 	VMULPD       Z4, Z5, Z5
@@ -39081,30 +40375,48 @@ turn1482:
 	VMULPD       Z4, Z7, Z7
 	VADDPD       Z6, Z1, Z1
 	VFMADD231PD  64(DI), Z6, Z0
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z19, Z5, Z10
-	VFNMADD231PD Z21, Z5, Z11
-	VFNMADD231PD Z23, Z5, Z12
-	VFNMADD231PD Z18, Z7, Z13
-	VFNMADD231PD Z20, Z7, Z14
-	VFNMADD231PD Z22, Z7, Z15
-	VFNMADD231PD Z24, Z7, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      256(SI)(DX*1), Z18
-	VMULPD       Z18, Z13, Z7
-	VMOVUPS      64(SI)(DX*1), Z19
-	VMULPD       Z19, Z10, Z6
-	VMOVUPS      320(SI)(DX*1), Z20
-	VMULPD       Z20, Z14, Z8
-	VMOVUPS      128(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z11, Z5
-	VMOVUPS      384(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z15, Z7
-	VMOVUPS      192(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z12, Z6
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z16, Z8
+	VADDPD       Z10, Z9, Z9
+	VMULPD       Z9, Z9, Z6
+	VMULPD       Z4, Z9, Z9
+	VADDPD       Z6, Z1, Z1
+	VFMADD231PD  128(DI), Z6, Z0
+	VADDPD       Z12, Z11, Z11
+	VMULPD       Z11, Z11, Z6
+	VMULPD       Z4, Z11, Z11
+	VADDPD       Z6, Z1, Z1
+	VFMADD231PD  192(DI), Z6, Z0
+	VFNMADD231PD (SI), Z5, Z13
+	VFNMADD231PD 64(SI), Z5, Z14
+	VFNMADD231PD 128(SI), Z5, Z15
+	VFNMADD231PD 192(SI), Z5, Z16
+	VFNMADD231PD 256(SI), Z7, Z17
+	VFNMADD231PD 320(SI), Z7, Z18
+	VFNMADD231PD 384(SI), Z7, Z19
+	VFNMADD231PD 448(SI), Z7, Z20
+	VFNMADD231PD 512(SI), Z9, Z21
+	VFNMADD231PD 576(SI), Z9, Z22
+	VFNMADD231PD 640(SI), Z9, Z23
+	VFNMADD231PD 704(SI), Z9, Z24
+	VFNMADD231PD 768(SI), Z11, Z25
+	VFNMADD231PD 832(SI), Z11, Z26
+	VFNMADD231PD 896(SI), Z11, Z27
+	VFNMADD231PD 960(SI), Z11, Z28
+	VMULPD       (SI)(DX*1), Z13, Z5
+	VMULPD       256(SI)(DX*1), Z17, Z7
+	VMULPD       512(SI)(DX*1), Z21, Z9
+	VMULPD       768(SI)(DX*1), Z25, Z11
+	VMULPD       64(SI)(DX*1), Z14, Z6
+	VMULPD       320(SI)(DX*1), Z18, Z8
+	VMULPD       576(SI)(DX*1), Z22, Z10
+	VMULPD       832(SI)(DX*1), Z26, Z12
+	VFMADD231PD  128(SI)(DX*1), Z15, Z5
+	VFMADD231PD  384(SI)(DX*1), Z19, Z7
+	VFMADD231PD  640(SI)(DX*1), Z23, Z9
+	VFMADD231PD  896(SI)(DX*1), Z27, Z11
+	VFMADD231PD  192(SI)(DX*1), Z16, Z6
+	VFMADD231PD  448(SI)(DX*1), Z20, Z8
+	VFMADD231PD  704(SI)(DX*1), Z24, Z10
+	VFMADD231PD  960(SI)(DX*1), Z28, Z12
 	VADDPD       Z6, Z5, Z5
 	VMULPD       Z5, Z5, Z6
 	VMULPD       Z4, Z5, Z5
@@ -39115,34 +40427,60 @@ turn1482:
 	VMULPD       Z4, Z7, Z7
 	VADDPD       Z6, Z3, Z3
 	VFMADD231PD  64(DI)(CX*1), Z6, Z2
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z19, Z5, Z10
-	VFNMADD231PD Z21, Z5, Z11
-	VFNMADD231PD Z23, Z5, Z12
-	VFNMADD231PD Z18, Z7, Z13
-	VFNMADD231PD Z20, Z7, Z14
-	VFNMADD231PD Z22, Z7, Z15
-	VFNMADD231PD Z24, Z7, Z16
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z10, 64(BX)
-	VMOVUPS      Z11, 128(BX)
-	VMOVUPS      Z12, 192(BX)
-	VMOVUPS      Z13, 256(BX)
-	VMOVUPS      Z14, 320(BX)
-	VMOVUPS      Z15, 384(BX)
-	VMOVUPS      Z16, 448(BX)
-	ADDQ         $0x00000200, BX
-	ADDQ         $0x00000200, SI
-	ADDQ         $0x00000080, DI
-	SUBQ         $0x00000004, R8
-	JGE          turn1482
+	VADDPD       Z10, Z9, Z9
+	VMULPD       Z9, Z9, Z6
+	VMULPD       Z4, Z9, Z9
+	VADDPD       Z6, Z3, Z3
+	VFMADD231PD  128(DI)(CX*1), Z6, Z2
+	VADDPD       Z12, Z11, Z11
+	VMULPD       Z11, Z11, Z6
+	VMULPD       Z4, Z11, Z11
+	VADDPD       Z6, Z3, Z3
+	VFMADD231PD  192(DI)(CX*1), Z6, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z13
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z14
+	VFNMADD231PD 128(SI)(DX*1), Z5, Z15
+	VFNMADD231PD 192(SI)(DX*1), Z5, Z16
+	VFNMADD231PD 256(SI)(DX*1), Z7, Z17
+	VFNMADD231PD 320(SI)(DX*1), Z7, Z18
+	VFNMADD231PD 384(SI)(DX*1), Z7, Z19
+	VFNMADD231PD 448(SI)(DX*1), Z7, Z20
+	VFNMADD231PD 512(SI)(DX*1), Z9, Z21
+	VFNMADD231PD 576(SI)(DX*1), Z9, Z22
+	VFNMADD231PD 640(SI)(DX*1), Z9, Z23
+	VFNMADD231PD 704(SI)(DX*1), Z9, Z24
+	VFNMADD231PD 768(SI)(DX*1), Z11, Z25
+	VFNMADD231PD 832(SI)(DX*1), Z11, Z26
+	VFNMADD231PD 896(SI)(DX*1), Z11, Z27
+	VFNMADD231PD 960(SI)(DX*1), Z11, Z28
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      Z14, 64(BX)
+	VMOVUPS      Z15, 128(BX)
+	VMOVUPS      Z16, 192(BX)
+	VMOVUPS      Z17, 256(BX)
+	VMOVUPS      Z18, 320(BX)
+	VMOVUPS      Z19, 384(BX)
+	VMOVUPS      Z20, 448(BX)
+	VMOVUPS      Z21, 512(BX)
+	VMOVUPS      Z22, 576(BX)
+	VMOVUPS      Z23, 640(BX)
+	VMOVUPS      Z24, 704(BX)
+	VMOVUPS      Z25, 768(BX)
+	VMOVUPS      Z26, 832(BX)
+	VMOVUPS      Z27, 896(BX)
+	VMOVUPS      Z28, 960(BX)
+	ADDQ         $0x00000400, BX
+	ADDQ         $0x00000400, SI
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000008, R8
+	JGE          turn1586
 
-done1483:
-	ADDQ $0x00000004, R8
+done1587:
+	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1485
+	JLT  done1589
 
-turn1484:
+turn1588:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z9
@@ -39151,40 +40489,32 @@ turn1484:
 	VSHUFF64X2   $0xee, Z9, Z8, Z8
 	VSHUFF64X2   $0x44, Z6, Z5, Z9
 	VSHUFF64X2   $0xee, Z6, Z5, Z10
-	VMOVUPS      (SI), Z11
-	VMULPD       Z11, Z7, Z5
-	VMOVUPS      64(SI), Z12
-	VMULPD       Z12, Z8, Z6
-	VMOVUPS      128(SI), Z13
-	VFMADD231PD  Z13, Z9, Z5
-	VMOVUPS      192(SI), Z14
-	VFMADD231PD  Z14, Z10, Z6
+	VMULPD       (SI), Z7, Z5
+	VMULPD       64(SI), Z8, Z6
+	VFMADD231PD  128(SI), Z9, Z5
+	VFMADD231PD  192(SI), Z10, Z6
 	VADDPD       Z6, Z5, Z5
 	VMULPD       Z5, Z5, Z6
 	VMULPD       Z4, Z5, Z5
 	VADDPD       Z6, Z1, Z1
 	VFMADD231PD  (DI), Z6, Z0
-	VFNMADD231PD Z11, Z5, Z7
-	VFNMADD231PD Z12, Z5, Z8
-	VFNMADD231PD Z13, Z5, Z9
-	VFNMADD231PD Z14, Z5, Z10
-	VMOVUPS      (SI)(DX*1), Z11
-	VMULPD       Z11, Z7, Z5
-	VMOVUPS      64(SI)(DX*1), Z12
-	VMULPD       Z12, Z8, Z6
-	VMOVUPS      128(SI)(DX*1), Z13
-	VFMADD231PD  Z13, Z9, Z5
-	VMOVUPS      192(SI)(DX*1), Z14
-	VFMADD231PD  Z14, Z10, Z6
+	VFNMADD231PD (SI), Z5, Z7
+	VFNMADD231PD 64(SI), Z5, Z8
+	VFNMADD231PD 128(SI), Z5, Z9
+	VFNMADD231PD 192(SI), Z5, Z10
+	VMULPD       (SI)(DX*1), Z7, Z5
+	VMULPD       64(SI)(DX*1), Z8, Z6
+	VFMADD231PD  128(SI)(DX*1), Z9, Z5
+	VFMADD231PD  192(SI)(DX*1), Z10, Z6
 	VADDPD       Z6, Z5, Z5
 	VMULPD       Z5, Z5, Z6
 	VMULPD       Z4, Z5, Z5
 	VADDPD       Z6, Z3, Z3
 	VFMADD231PD  (DI)(CX*1), Z6, Z2
-	VFNMADD231PD Z11, Z5, Z7
-	VFNMADD231PD Z12, Z5, Z8
-	VFNMADD231PD Z13, Z5, Z9
-	VFNMADD231PD Z14, Z5, Z10
+	VFNMADD231PD (SI)(DX*1), Z5, Z7
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z8
+	VFNMADD231PD 128(SI)(DX*1), Z5, Z9
+	VFNMADD231PD 192(SI)(DX*1), Z5, Z10
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, 64(BX)
 	VMOVUPS      Z9, 128(BX)
@@ -39193,9 +40523,9 @@ turn1484:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1484
+	JGE          turn1588
 
-done1485:
+done1589:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -39206,47 +40536,39 @@ done1485:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1487
+	JLT           done1591
 
-turn1486:
+turn1590:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
 	VMOVUPS      96(BX), Y10
-	VMOVUPS      (SI), Y11
-	VMULPD       Y11, Y7, Y5
-	VMOVUPS      32(SI), Y12
-	VMULPD       Y12, Y8, Y6
-	VMOVUPS      64(SI), Y13
-	VFMADD231PD  Y13, Y9, Y5
-	VMOVUPS      96(SI), Y14
-	VFMADD231PD  Y14, Y10, Y6
+	VMULPD       (SI), Y7, Y5
+	VMULPD       32(SI), Y8, Y6
+	VFMADD231PD  64(SI), Y9, Y5
+	VFMADD231PD  96(SI), Y10, Y6
 	VADDPD       Y6, Y5, Y5
 	VMULPD       Y5, Y5, Y6
 	VMULPD       Y4, Y5, Y5
 	VADDPD       Y6, Y1, Y1
 	VFMADD231PD  (DI), Y6, Y0
-	VFNMADD231PD Y11, Y5, Y7
-	VFNMADD231PD Y12, Y5, Y8
-	VFNMADD231PD Y13, Y5, Y9
-	VFNMADD231PD Y14, Y5, Y10
-	VMOVUPS      (SI)(DX*1), Y11
-	VMULPD       Y11, Y7, Y5
-	VMOVUPS      32(SI)(DX*1), Y12
-	VMULPD       Y12, Y8, Y6
-	VMOVUPS      64(SI)(DX*1), Y13
-	VFMADD231PD  Y13, Y9, Y5
-	VMOVUPS      96(SI)(DX*1), Y14
-	VFMADD231PD  Y14, Y10, Y6
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y5, Y9
+	VFNMADD231PD 96(SI), Y5, Y10
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       32(SI)(DX*1), Y8, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y5
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
 	VADDPD       Y6, Y5, Y5
 	VMULPD       Y5, Y5, Y6
 	VMULPD       Y4, Y5, Y5
 	VADDPD       Y6, Y3, Y3
 	VFMADD231PD  (DI)(CX*1), Y6, Y2
-	VFNMADD231PD Y11, Y5, Y7
-	VFNMADD231PD Y12, Y5, Y8
-	VFNMADD231PD Y13, Y5, Y9
-	VFNMADD231PD Y14, Y5, Y10
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y5, Y10
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, 64(BX)
@@ -39255,9 +40577,9 @@ turn1486:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1486
+	JGE          turn1590
 
-done1487:
+done1591:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -39280,34 +40602,42 @@ done1487:
 	MOVQ         8(SP), R8
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
-	SUBQ         $0x00000004, R8
-	JLT          done1489
+	SUBQ         $0x00000008, R8
+	JLT          done1593
 
-turn1488:
-	VMOVUPS      (BX), Z9
-	VMOVUPS      64(BX), Z10
-	VMOVUPS      128(BX), Z11
-	VMOVUPS      192(BX), Z12
-	VMOVUPS      256(BX), Z13
-	VMOVUPS      320(BX), Z14
-	VMOVUPS      384(BX), Z15
-	VMOVUPS      448(BX), Z16
-	VMOVUPS      (SI), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      256(SI), Z18
-	VMULPD       Z18, Z13, Z7
-	VMOVUPS      64(SI), Z19
-	VMULPD       Z19, Z10, Z6
-	VMOVUPS      320(SI), Z20
-	VMULPD       Z20, Z14, Z8
-	VMOVUPS      128(SI), Z21
-	VFMADD231PD  Z21, Z11, Z5
-	VMOVUPS      384(SI), Z22
-	VFMADD231PD  Z22, Z15, Z7
-	VMOVUPS      192(SI), Z23
-	VFMADD231PD  Z23, Z12, Z6
-	VMOVUPS      448(SI), Z24
-	VFMADD231PD  Z24, Z16, Z8
+turn1592:
+	VMOVUPS      (BX), Z13
+	VMOVUPS      64(BX), Z14
+	VMOVUPS      128(BX), Z15
+	VMOVUPS      192(BX), Z16
+	VMOVUPS      256(BX), Z17
+	VMOVUPS      320(BX), Z18
+	VMOVUPS      384(BX), Z19
+	VMOVUPS      448(BX), Z20
+	VMOVUPS      512(BX), Z21
+	VMOVUPS      576(BX), Z22
+	VMOVUPS      640(BX), Z23
+	VMOVUPS      704(BX), Z24
+	VMOVUPS      768(BX), Z25
+	VMOVUPS      832(BX), Z26
+	VMOVUPS      896(BX), Z27
+	VMOVUPS      960(BX), Z28
+	VMULPD       (SI), Z13, Z5
+	VMULPD       256(SI), Z17, Z7
+	VMULPD       512(SI), Z21, Z9
+	VMULPD       768(SI), Z25, Z11
+	VMULPD       64(SI), Z14, Z6
+	VMULPD       320(SI), Z18, Z8
+	VMULPD       576(SI), Z22, Z10
+	VMULPD       832(SI), Z26, Z12
+	VFMADD231PD  128(SI), Z15, Z5
+	VFMADD231PD  384(SI), Z19, Z7
+	VFMADD231PD  640(SI), Z23, Z9
+	VFMADD231PD  896(SI), Z27, Z11
+	VFMADD231PD  192(SI), Z16, Z6
+	VFMADD231PD  448(SI), Z20, Z8
+	VFMADD231PD  704(SI), Z24, Z10
+	VFMADD231PD  960(SI), Z28, Z12
 	VADDPD       Z6, Z5, Z5
 	VMULPD       Z5, Z5, Z6
 	VMULPD       Z4, Z5, Z5
@@ -39318,30 +40648,48 @@ turn1488:
 	VMULPD       Z4, Z7, Z7
 	VADDPD       Z6, Z1, Z1
 	VFMADD231PD  64(DI), Z6, Z0
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z19, Z5, Z10
-	VFNMADD231PD Z21, Z5, Z11
-	VFNMADD231PD Z23, Z5, Z12
-	VFNMADD231PD Z18, Z7, Z13
-	VFNMADD231PD Z20, Z7, Z14
-	VFNMADD231PD Z22, Z7, Z15
-	VFNMADD231PD Z24, Z7, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      256(SI)(DX*1), Z18
-	VMULPD       Z18, Z13, Z7
-	VMOVUPS      64(SI)(DX*1), Z19
-	VMULPD       Z19, Z10, Z6
-	VMOVUPS      320(SI)(DX*1), Z20
-	VMULPD       Z20, Z14, Z8
-	VMOVUPS      128(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z11, Z5
-	VMOVUPS      384(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z15, Z7
-	VMOVUPS      192(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z12, Z6
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z16, Z8
+	VADDPD       Z10, Z9, Z9
+	VMULPD       Z9, Z9, Z6
+	VMULPD       Z4, Z9, Z9
+	VADDPD       Z6, Z1, Z1
+	VFMADD231PD  128(DI), Z6, Z0
+	VADDPD       Z12, Z11, Z11
+	VMULPD       Z11, Z11, Z6
+	VMULPD       Z4, Z11, Z11
+	VADDPD       Z6, Z1, Z1
+	VFMADD231PD  192(DI), Z6, Z0
+	VFNMADD231PD (SI), Z5, Z13
+	VFNMADD231PD 64(SI), Z5, Z14
+	VFNMADD231PD 128(SI), Z5, Z15
+	VFNMADD231PD 192(SI), Z5, Z16
+	VFNMADD231PD 256(SI), Z7, Z17
+	VFNMADD231PD 320(SI), Z7, Z18
+	VFNMADD231PD 384(SI), Z7, Z19
+	VFNMADD231PD 448(SI), Z7, Z20
+	VFNMADD231PD 512(SI), Z9, Z21
+	VFNMADD231PD 576(SI), Z9, Z22
+	VFNMADD231PD 640(SI), Z9, Z23
+	VFNMADD231PD 704(SI), Z9, Z24
+	VFNMADD231PD 768(SI), Z11, Z25
+	VFNMADD231PD 832(SI), Z11, Z26
+	VFNMADD231PD 896(SI), Z11, Z27
+	VFNMADD231PD 960(SI), Z11, Z28
+	VMULPD       (SI)(DX*1), Z13, Z5
+	VMULPD       256(SI)(DX*1), Z17, Z7
+	VMULPD       512(SI)(DX*1), Z21, Z9
+	VMULPD       768(SI)(DX*1), Z25, Z11
+	VMULPD       64(SI)(DX*1), Z14, Z6
+	VMULPD       320(SI)(DX*1), Z18, Z8
+	VMULPD       576(SI)(DX*1), Z22, Z10
+	VMULPD       832(SI)(DX*1), Z26, Z12
+	VFMADD231PD  128(SI)(DX*1), Z15, Z5
+	VFMADD231PD  384(SI)(DX*1), Z19, Z7
+	VFMADD231PD  640(SI)(DX*1), Z23, Z9
+	VFMADD231PD  896(SI)(DX*1), Z27, Z11
+	VFMADD231PD  192(SI)(DX*1), Z16, Z6
+	VFMADD231PD  448(SI)(DX*1), Z20, Z8
+	VFMADD231PD  704(SI)(DX*1), Z24, Z10
+	VFMADD231PD  960(SI)(DX*1), Z28, Z12
 	VADDPD       Z6, Z5, Z5
 	VMULPD       Z5, Z5, Z6
 	VMULPD       Z4, Z5, Z5
@@ -39352,80 +40700,106 @@ turn1488:
 	VMULPD       Z4, Z7, Z7
 	VADDPD       Z6, Z3, Z3
 	VFMADD231PD  64(DI)(CX*1), Z6, Z2
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z19, Z5, Z10
-	VFNMADD231PD Z21, Z5, Z11
-	VFNMADD231PD Z23, Z5, Z12
-	VFNMADD231PD Z18, Z7, Z13
-	VFNMADD231PD Z20, Z7, Z14
-	VFNMADD231PD Z22, Z7, Z15
-	VFNMADD231PD Z24, Z7, Z16
-	VSHUFF64X2   $0x44, Z10, Z9, Z5
-	VSHUFF64X2   $0x44, Z12, Z11, Z6
-	VSHUFF64X2   $0xee, Z10, Z9, Z7
-	VSHUFF64X2   $0xee, Z12, Z11, Z8
-	VMOVUPS      Z5, (BX)
-	VMOVUPS      Z6, 64(BX)
-	VMOVUPS      Z7, 128(BX)
-	VMOVUPS      Z8, 192(BX)
+	VADDPD       Z10, Z9, Z9
+	VMULPD       Z9, Z9, Z6
+	VMULPD       Z4, Z9, Z9
+	VADDPD       Z6, Z3, Z3
+	VFMADD231PD  128(DI)(CX*1), Z6, Z2
+	VADDPD       Z12, Z11, Z11
+	VMULPD       Z11, Z11, Z6
+	VMULPD       Z4, Z11, Z11
+	VADDPD       Z6, Z3, Z3
+	VFMADD231PD  192(DI)(CX*1), Z6, Z2
+	VFNMADD231PD (SI)(DX*1), Z5, Z13
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z14
+	VFNMADD231PD 128(SI)(DX*1), Z5, Z15
+	VFNMADD231PD 192(SI)(DX*1), Z5, Z16
+	VFNMADD231PD 256(SI)(DX*1), Z7, Z17
+	VFNMADD231PD 320(SI)(DX*1), Z7, Z18
+	VFNMADD231PD 384(SI)(DX*1), Z7, Z19
+	VFNMADD231PD 448(SI)(DX*1), Z7, Z20
+	VFNMADD231PD 512(SI)(DX*1), Z9, Z21
+	VFNMADD231PD 576(SI)(DX*1), Z9, Z22
+	VFNMADD231PD 640(SI)(DX*1), Z9, Z23
+	VFNMADD231PD 704(SI)(DX*1), Z9, Z24
+	VFNMADD231PD 768(SI)(DX*1), Z11, Z25
+	VFNMADD231PD 832(SI)(DX*1), Z11, Z26
+	VFNMADD231PD 896(SI)(DX*1), Z11, Z27
+	VFNMADD231PD 960(SI)(DX*1), Z11, Z28
 	VSHUFF64X2   $0x44, Z14, Z13, Z5
 	VSHUFF64X2   $0x44, Z16, Z15, Z6
 	VSHUFF64X2   $0xee, Z14, Z13, Z7
 	VSHUFF64X2   $0xee, Z16, Z15, Z8
+	VMOVUPS      Z5, (BX)
+	VMOVUPS      Z6, 64(BX)
+	VMOVUPS      Z7, 128(BX)
+	VMOVUPS      Z8, 192(BX)
+	VSHUFF64X2   $0x44, Z18, Z17, Z5
+	VSHUFF64X2   $0x44, Z20, Z19, Z6
+	VSHUFF64X2   $0xee, Z18, Z17, Z7
+	VSHUFF64X2   $0xee, Z20, Z19, Z8
 	VMOVUPS      Z5, 256(BX)
 	VMOVUPS      Z6, 320(BX)
 	VMOVUPS      Z7, 384(BX)
 	VMOVUPS      Z8, 448(BX)
-	ADDQ         $0x00000200, BX
-	ADDQ         $0x00000200, SI
-	ADDQ         $0x00000080, DI
-	SUBQ         $0x00000004, R8
-	JGE          turn1488
+	VSHUFF64X2   $0x44, Z22, Z21, Z5
+	VSHUFF64X2   $0x44, Z24, Z23, Z6
+	VSHUFF64X2   $0xee, Z22, Z21, Z7
+	VSHUFF64X2   $0xee, Z24, Z23, Z8
+	VMOVUPS      Z5, 512(BX)
+	VMOVUPS      Z6, 576(BX)
+	VMOVUPS      Z7, 640(BX)
+	VMOVUPS      Z8, 704(BX)
+	VSHUFF64X2   $0x44, Z26, Z25, Z5
+	VSHUFF64X2   $0x44, Z28, Z27, Z6
+	VSHUFF64X2   $0xee, Z26, Z25, Z7
+	VSHUFF64X2   $0xee, Z28, Z27, Z8
+	VMOVUPS      Z5, 768(BX)
+	VMOVUPS      Z6, 832(BX)
+	VMOVUPS      Z7, 896(BX)
+	VMOVUPS      Z8, 960(BX)
+	ADDQ         $0x00000400, BX
+	ADDQ         $0x00000400, SI
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000008, R8
+	JGE          turn1592
 
-done1489:
-	ADDQ $0x00000004, R8
+done1593:
+	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1491
+	JLT  done1595
 
-turn1490:
+turn1594:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
 	VMOVUPS      192(BX), Z10
-	VMOVUPS      (SI), Z11
-	VMULPD       Z11, Z7, Z5
-	VMOVUPS      64(SI), Z12
-	VMULPD       Z12, Z8, Z6
-	VMOVUPS      128(SI), Z13
-	VFMADD231PD  Z13, Z9, Z5
-	VMOVUPS      192(SI), Z14
-	VFMADD231PD  Z14, Z10, Z6
+	VMULPD       (SI), Z7, Z5
+	VMULPD       64(SI), Z8, Z6
+	VFMADD231PD  128(SI), Z9, Z5
+	VFMADD231PD  192(SI), Z10, Z6
 	VADDPD       Z6, Z5, Z5
 	VMULPD       Z5, Z5, Z6
 	VMULPD       Z4, Z5, Z5
 	VADDPD       Z6, Z1, Z1
 	VFMADD231PD  (DI), Z6, Z0
-	VFNMADD231PD Z11, Z5, Z7
-	VFNMADD231PD Z12, Z5, Z8
-	VFNMADD231PD Z13, Z5, Z9
-	VFNMADD231PD Z14, Z5, Z10
-	VMOVUPS      (SI)(DX*1), Z11
-	VMULPD       Z11, Z7, Z5
-	VMOVUPS      64(SI)(DX*1), Z12
-	VMULPD       Z12, Z8, Z6
-	VMOVUPS      128(SI)(DX*1), Z13
-	VFMADD231PD  Z13, Z9, Z5
-	VMOVUPS      192(SI)(DX*1), Z14
-	VFMADD231PD  Z14, Z10, Z6
+	VFNMADD231PD (SI), Z5, Z7
+	VFNMADD231PD 64(SI), Z5, Z8
+	VFNMADD231PD 128(SI), Z5, Z9
+	VFNMADD231PD 192(SI), Z5, Z10
+	VMULPD       (SI)(DX*1), Z7, Z5
+	VMULPD       64(SI)(DX*1), Z8, Z6
+	VFMADD231PD  128(SI)(DX*1), Z9, Z5
+	VFMADD231PD  192(SI)(DX*1), Z10, Z6
 	VADDPD       Z6, Z5, Z5
 	VMULPD       Z5, Z5, Z6
 	VMULPD       Z4, Z5, Z5
 	VADDPD       Z6, Z3, Z3
 	VFMADD231PD  (DI)(CX*1), Z6, Z2
-	VFNMADD231PD Z11, Z5, Z7
-	VFNMADD231PD Z12, Z5, Z8
-	VFNMADD231PD Z13, Z5, Z9
-	VFNMADD231PD Z14, Z5, Z10
+	VFNMADD231PD (SI)(DX*1), Z5, Z7
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z8
+	VFNMADD231PD 128(SI)(DX*1), Z5, Z9
+	VFNMADD231PD 192(SI)(DX*1), Z5, Z10
 	VSHUFF64X2   $0x44, Z8, Z7, Z5
 	VSHUFF64X2   $0x44, Z10, Z9, Z6
 	VSHUFF64X2   $0xee, Z8, Z7, Z7
@@ -39438,9 +40812,9 @@ turn1490:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1490
+	JGE          turn1594
 
-done1491:
+done1595:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -39451,47 +40825,39 @@ done1491:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1493
+	JLT           done1597
 
-turn1492:
+turn1596:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
 	VMOVUPS      96(BX), Y10
-	VMOVUPS      (SI), Y11
-	VMULPD       Y11, Y7, Y5
-	VMOVUPS      32(SI), Y12
-	VMULPD       Y12, Y8, Y6
-	VMOVUPS      64(SI), Y13
-	VFMADD231PD  Y13, Y9, Y5
-	VMOVUPS      96(SI), Y14
-	VFMADD231PD  Y14, Y10, Y6
+	VMULPD       (SI), Y7, Y5
+	VMULPD       32(SI), Y8, Y6
+	VFMADD231PD  64(SI), Y9, Y5
+	VFMADD231PD  96(SI), Y10, Y6
 	VADDPD       Y6, Y5, Y5
 	VMULPD       Y5, Y5, Y6
 	VMULPD       Y4, Y5, Y5
 	VADDPD       Y6, Y1, Y1
 	VFMADD231PD  (DI), Y6, Y0
-	VFNMADD231PD Y11, Y5, Y7
-	VFNMADD231PD Y12, Y5, Y8
-	VFNMADD231PD Y13, Y5, Y9
-	VFNMADD231PD Y14, Y5, Y10
-	VMOVUPS      (SI)(DX*1), Y11
-	VMULPD       Y11, Y7, Y5
-	VMOVUPS      32(SI)(DX*1), Y12
-	VMULPD       Y12, Y8, Y6
-	VMOVUPS      64(SI)(DX*1), Y13
-	VFMADD231PD  Y13, Y9, Y5
-	VMOVUPS      96(SI)(DX*1), Y14
-	VFMADD231PD  Y14, Y10, Y6
+	VFNMADD231PD (SI), Y5, Y7
+	VFNMADD231PD 32(SI), Y5, Y8
+	VFNMADD231PD 64(SI), Y5, Y9
+	VFNMADD231PD 96(SI), Y5, Y10
+	VMULPD       (SI)(DX*1), Y7, Y5
+	VMULPD       32(SI)(DX*1), Y8, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y5
+	VFMADD231PD  96(SI)(DX*1), Y10, Y6
 	VADDPD       Y6, Y5, Y5
 	VMULPD       Y5, Y5, Y6
 	VMULPD       Y4, Y5, Y5
 	VADDPD       Y6, Y3, Y3
 	VFMADD231PD  (DI)(CX*1), Y6, Y2
-	VFNMADD231PD Y11, Y5, Y7
-	VFNMADD231PD Y12, Y5, Y8
-	VFNMADD231PD Y13, Y5, Y9
-	VFNMADD231PD Y14, Y5, Y10
+	VFNMADD231PD (SI)(DX*1), Y5, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y5, Y9
+	VFNMADD231PD 96(SI)(DX*1), Y5, Y10
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, 64(BX)
@@ -39500,9 +40866,9 @@ turn1492:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1492
+	JGE          turn1596
 
-done1493:
+done1597:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -39519,18 +40885,18 @@ done1493:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1481
-	JMP     chosen1431
+	JNZ     repeat1585
+	JMP     chosen1535
 
-other1478:
+other1582:
 	CMPQ dim+224(FP), $0x00000005
-	JNE  other1494
+	JNE  other1598
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1496
+	JLT  done1600
 
-turn1495:
+turn1599:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -39594,12 +40960,12 @@ turn1495:
 	VMOVUPS    Z2, 256(DI)(DX*1)
 	ADDQ       $0x00000140, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1495
+	JGE        turn1599
 
-done1496:
+done1600:
 	ADDQ $0x00000002, SI
 
-repeat1497:
+repeat1601:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -39613,9 +40979,9 @@ repeat1497:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000006, R8
-	JLT          done1499
+	JLT          done1603
 
-turn1498:
+turn1602:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z7
 	VMOVUPS      128(BX), Z5
@@ -39755,14 +41121,14 @@ turn1498:
 	ADDQ         $0x000003c0, SI
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000006, R8
-	JGE          turn1498
+	JGE          turn1602
 
-done1499:
+done1603:
 	ADDQ $0x00000006, R8
 	SUBQ $0x00000002, R8
-	JLT  done1501
+	JLT  done1605
 
-turn1500:
+turn1604:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z5
@@ -39812,9 +41178,9 @@ turn1500:
 	ADDQ         $0x00000140, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1500
+	JGE          turn1604
 
-done1501:
+done1605:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -39825,9 +41191,9 @@ done1501:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1503
+	JLT           done1607
 
-turn1502:
+turn1606:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -39872,9 +41238,9 @@ turn1502:
 	ADDQ         $0x000000a0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1502
+	JGE          turn1606
 
-done1503:
+done1607:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -39898,9 +41264,9 @@ done1503:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000006, R8
-	JLT          done1505
+	JLT          done1609
 
-turn1504:
+turn1608:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z12
 	VMOVUPS      128(BX), Z13
@@ -40040,14 +41406,14 @@ turn1504:
 	ADDQ         $0x000003c0, SI
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000006, R8
-	JGE          turn1504
+	JGE          turn1608
 
-done1505:
+done1609:
 	ADDQ $0x00000006, R8
 	SUBQ $0x00000002, R8
-	JLT  done1507
+	JLT  done1611
 
-turn1506:
+turn1610:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
@@ -40097,9 +41463,9 @@ turn1506:
 	ADDQ         $0x00000140, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1506
+	JGE          turn1610
 
-done1507:
+done1611:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -40110,9 +41476,9 @@ done1507:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1509
+	JLT           done1613
 
-turn1508:
+turn1612:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -40157,9 +41523,9 @@ turn1508:
 	ADDQ         $0x000000a0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1508
+	JGE          turn1612
 
-done1509:
+done1613:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -40176,18 +41542,18 @@ done1509:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1497
-	JMP     chosen1431
+	JNZ     repeat1601
+	JMP     chosen1535
 
-other1494:
+other1598:
 	CMPQ dim+224(FP), $0x00000006
-	JNE  other1510
+	JNE  other1614
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1512
+	JLT  done1616
 
-turn1511:
+turn1615:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -40263,12 +41629,12 @@ turn1511:
 	VMOVUPS    Z2, 320(DI)(DX*1)
 	ADDQ       $0x00000180, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1511
+	JGE        turn1615
 
-done1512:
+done1616:
 	ADDQ $0x00000002, SI
 
-repeat1513:
+repeat1617:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -40282,9 +41648,9 @@ repeat1513:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000006, R8
-	JLT          done1515
+	JLT          done1619
 
-turn1514:
+turn1618:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z7
 	VMOVUPS      128(BX), Z5
@@ -40445,14 +41811,14 @@ turn1514:
 	ADDQ         $0x00000480, SI
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000006, R8
-	JGE          turn1514
+	JGE          turn1618
 
-done1515:
+done1619:
 	ADDQ $0x00000006, R8
 	SUBQ $0x00000002, R8
-	JLT  done1517
+	JLT  done1621
 
-turn1516:
+turn1620:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z5
@@ -40509,9 +41875,9 @@ turn1516:
 	ADDQ         $0x00000180, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1516
+	JGE          turn1620
 
-done1517:
+done1621:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -40522,9 +41888,9 @@ done1517:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1519
+	JLT           done1623
 
-turn1518:
+turn1622:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -40575,9 +41941,9 @@ turn1518:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1518
+	JGE          turn1622
 
-done1519:
+done1623:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -40601,9 +41967,9 @@ done1519:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000006, R8
-	JLT          done1521
+	JLT          done1625
 
-turn1520:
+turn1624:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z12
 	VMOVUPS      128(BX), Z13
@@ -40764,14 +42130,14 @@ turn1520:
 	ADDQ         $0x00000480, SI
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000006, R8
-	JGE          turn1520
+	JGE          turn1624
 
-done1521:
+done1625:
 	ADDQ $0x00000006, R8
 	SUBQ $0x00000002, R8
-	JLT  done1523
+	JLT  done1627
 
-turn1522:
+turn1626:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
@@ -40828,9 +42194,9 @@ turn1522:
 	ADDQ         $0x00000180, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1522
+	JGE          turn1626
 
-done1523:
+done1627:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -40841,9 +42207,9 @@ done1523:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1525
+	JLT           done1629
 
-turn1524:
+turn1628:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -40894,9 +42260,9 @@ turn1524:
 	ADDQ         $0x000000c0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1524
+	JGE          turn1628
 
-done1525:
+done1629:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -40913,18 +42279,18 @@ done1525:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1513
-	JMP     chosen1431
+	JNZ     repeat1617
+	JMP     chosen1535
 
-other1510:
+other1614:
 	CMPQ dim+224(FP), $0x00000007
-	JNE  other1526
+	JNE  other1630
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1528
+	JLT  done1632
 
-turn1527:
+turn1631:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -41012,12 +42378,12 @@ turn1527:
 	VMOVUPS    Z3, 384(DI)(DX*1)
 	ADDQ       $0x000001c0, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1527
+	JGE        turn1631
 
-done1528:
+done1632:
 	ADDQ $0x00000002, SI
 
-repeat1529:
+repeat1633:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -41031,9 +42397,9 @@ repeat1529:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000004, R8
-	JLT          done1531
+	JLT          done1635
 
-turn1530:
+turn1634:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z12
 	VMOVUPS      128(BX), Z7
@@ -41156,14 +42522,14 @@ turn1530:
 	ADDQ         $0x00000380, SI
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000004, R8
-	JGE          turn1530
+	JGE          turn1634
 
-done1531:
+done1635:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  done1533
+	JLT  done1637
 
-turn1532:
+turn1636:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z12
@@ -41227,9 +42593,9 @@ turn1532:
 	ADDQ         $0x000001c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1532
+	JGE          turn1636
 
-done1533:
+done1637:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -41240,9 +42606,9 @@ done1533:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1535
+	JLT           done1639
 
-turn1534:
+turn1638:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -41299,9 +42665,9 @@ turn1534:
 	ADDQ         $0x000000e0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1534
+	JGE          turn1638
 
-done1535:
+done1639:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -41325,9 +42691,9 @@ done1535:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000004, R8
-	JLT          done1537
+	JLT          done1641
 
-turn1536:
+turn1640:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
@@ -41450,14 +42816,14 @@ turn1536:
 	ADDQ         $0x00000380, SI
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000004, R8
-	JGE          turn1536
+	JGE          turn1640
 
-done1537:
+done1641:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  done1539
+	JLT  done1643
 
-turn1538:
+turn1642:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
@@ -41521,9 +42887,9 @@ turn1538:
 	ADDQ         $0x000001c0, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1538
+	JGE          turn1642
 
-done1539:
+done1643:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -41534,9 +42900,9 @@ done1539:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1541
+	JLT           done1645
 
-turn1540:
+turn1644:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -41593,9 +42959,9 @@ turn1540:
 	ADDQ         $0x000000e0, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1540
+	JGE          turn1644
 
-done1541:
+done1645:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -41612,18 +42978,18 @@ done1541:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1529
-	JMP     chosen1431
+	JNZ     repeat1633
+	JMP     chosen1535
 
-other1526:
+other1630:
 	CMPQ dim+224(FP), $0x00000008
-	JNE  other1542
+	JNE  other1646
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1544
+	JLT  done1648
 
-turn1543:
+turn1647:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -41723,12 +43089,12 @@ turn1543:
 	VMOVUPS    Z3, 448(DI)(DX*1)
 	ADDQ       $0x00000200, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1543
+	JGE        turn1647
 
-done1544:
+done1648:
 	ADDQ $0x00000002, SI
 
-repeat1545:
+repeat1649:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -41742,9 +43108,9 @@ repeat1545:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000004, R8
-	JLT          done1547
+	JLT          done1651
 
-turn1546:
+turn1650:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z12
 	VMOVUPS      128(BX), Z7
@@ -41881,14 +43247,14 @@ turn1546:
 	ADDQ         $0x00000400, SI
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000004, R8
-	JGE          turn1546
+	JGE          turn1650
 
-done1547:
+done1651:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  done1549
+	JLT  done1653
 
-turn1548:
+turn1652:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z12
@@ -41959,9 +43325,9 @@ turn1548:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1548
+	JGE          turn1652
 
-done1549:
+done1653:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -41972,9 +43338,9 @@ done1549:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1551
+	JLT           done1655
 
-turn1550:
+turn1654:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -42037,9 +43403,9 @@ turn1550:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1550
+	JGE          turn1654
 
-done1551:
+done1655:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -42063,9 +43429,9 @@ done1551:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000004, R8
-	JLT          done1553
+	JLT          done1657
 
-turn1552:
+turn1656:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
@@ -42202,14 +43568,14 @@ turn1552:
 	ADDQ         $0x00000400, SI
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000004, R8
-	JGE          turn1552
+	JGE          turn1656
 
-done1553:
+done1657:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  done1555
+	JLT  done1659
 
-turn1554:
+turn1658:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
@@ -42280,9 +43646,9 @@ turn1554:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1554
+	JGE          turn1658
 
-done1555:
+done1659:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -42293,9 +43659,9 @@ done1555:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1557
+	JLT           done1661
 
-turn1556:
+turn1660:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
@@ -42358,9 +43724,9 @@ turn1556:
 	ADDQ         $0x00000100, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1556
+	JGE          turn1660
 
-done1557:
+done1661:
 	ADDQ    $0x00000001, R8
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -42377,21 +43743,21 @@ done1557:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1545
-	JMP     chosen1431
+	JNZ     repeat1649
+	JMP     chosen1535
 
-other1542:
-tile1558:
+other1646:
+tile1662:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1560
-	JEQ  pair1559
+	JLT  single1664
+	JEQ  pair1663
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1559
+	JEQ  pair1663
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1562:
+until1666:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -42408,9 +43774,9 @@ until1562:
 	VXORPS Z11, Z11, Z11
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1565
+	JLT    done1669
 
-turn1564:
+turn1668:
 	VMOVUPS     (R8), Z12
 	VMOVUPS     (R8)(AX*1), Z13
 	VMOVUPS     (R8)(AX*2), Z14
@@ -42434,9 +43800,9 @@ turn1564:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1564
+	JGE         turn1668
 
-done1565:
+done1669:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
@@ -42463,7 +43829,7 @@ done1565:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPD        Y12, Y11, Y11
 	TESTQ         R10, R10
-	JEQ           even1563
+	JEQ           even1667
 	VMOVUPS       (R8), Y12
 	VMOVUPS       (R8)(AX*1), Y13
 	VMOVUPS       (R8)(AX*2), Y14
@@ -42487,7 +43853,7 @@ done1565:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1563:
+even1667:
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	MOVQ         8(SP), R9
@@ -42698,9 +44064,9 @@ even1563:
 	VINSERTF64X4 $0x01, Y11, Z11, Z11
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1568
+	JLT          done1672
 
-turn1567:
+turn1671:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(AX*1), Z13
 	VMOVUPS      (SI)(AX*2), Z14
@@ -42727,12 +44093,12 @@ turn1567:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1567
+	JGE          turn1671
 
-done1568:
+done1672:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even1566
+	JEQ          even1670
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -42759,10 +44125,10 @@ done1568:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even1566:
+even1670:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1562
+	JLT  until1666
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -42773,15 +44139,15 @@ even1566:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile1558
-	JMP  done1561
+	JGT  tile1662
+	JMP  done1665
 
-pair1559:
+pair1663:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1569:
+until1673:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -42794,9 +44160,9 @@ until1569:
 	VXORPS Z7, Z7, Z7
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1572
+	JLT    done1676
 
-turn1571:
+turn1675:
 	VMOVUPS     (R8), Z8
 	VMOVUPS     (R8)(AX*1), Z9
 	VMOVUPS     (R9), Z10
@@ -42815,9 +44181,9 @@ turn1571:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1571
+	JGE         turn1675
 
-done1572:
+done1676:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
@@ -42836,7 +44202,7 @@ done1572:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPD        Y8, Y7, Y7
 	TESTQ         R10, R10
-	JEQ           even1570
+	JEQ           even1674
 	VMOVUPS       (R8), Y8
 	VMOVUPS       (R8)(AX*1), Y9
 	VMOVUPS       (R9), Y10
@@ -42855,7 +44221,7 @@ done1572:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1570:
+even1674:
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	MOVQ         8(SP), R9
@@ -43007,9 +44373,9 @@ even1570:
 	VINSERTF64X4 $0x01, Y7, Z7, Z7
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1575
+	JLT          done1679
 
-turn1574:
+turn1678:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(AX*1), Z9
 	VMOVUPS      (DI), Z10
@@ -43030,12 +44396,12 @@ turn1574:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1574
+	JGE          turn1678
 
-done1575:
+done1679:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even1573
+	JEQ          even1677
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -43056,10 +44422,10 @@ done1575:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even1573:
+even1677:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1569
+	JLT  until1673
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -43068,15 +44434,15 @@ even1573:
 	ADDQ $0x00000010, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile1558
-	JMP  done1561
+	JGT  tile1662
+	JMP  done1665
 
-single1560:
+single1664:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1576:
+until1680:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -43085,9 +44451,9 @@ until1576:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1579
+	JLT    done1683
 
-turn1578:
+turn1682:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R9), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -43101,9 +44467,9 @@ turn1578:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1578
+	JGE         turn1682
 
-done1579:
+done1683:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
@@ -43114,7 +44480,7 @@ done1579:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even1577
+	JEQ           even1681
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R9), Y5
 	VFMADD231PD   Y5, Y4, Y0
@@ -43128,7 +44494,7 @@ done1579:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1577:
+even1681:
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	MOVQ         8(SP), R9
@@ -43221,9 +44587,9 @@ even1577:
 	VINSERTF64X4 $0x01, Y3, Z3, Z3
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1582
+	JLT          done1686
 
-turn1581:
+turn1685:
 	VMOVUPS      (SI), Z4
 	VMOVUPS      (DI), Z5
 	VFNMADD231PD Z5, Z0, Z4
@@ -43238,12 +44604,12 @@ turn1581:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1581
+	JGE          turn1685
 
-done1582:
+done1686:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even1580
+	JEQ          even1684
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -43258,19 +44624,19 @@ done1582:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even1580:
+even1684:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1576
+	JLT  until1680
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000008, 8(SP)
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done1561:
-chosen1431:
-chosen1404:
+done1665:
+chosen1535:
+chosen1508:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -43303,19 +44669,19 @@ TEXT ·weightedStepsWide64(SB), NOSPLIT, $56-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 	CMPQ     rows+248(FP), $0x00000001
-	JNE      other1584
+	JNE      other1688
 
-tile1585:
+tile1689:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1587
-	JEQ  pair1586
+	JLT  single1691
+	JEQ  pair1690
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1586
+	JEQ  pair1690
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1589:
+until1693:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
@@ -43323,9 +44689,9 @@ until1589:
 	VXORPS Z2, Z2, Z2
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done1592
+	JLT    done1696
 
-turn1591:
+turn1695:
 	VMOVUPS     (DI), Z3
 	VMOVUPS     (DI)(AX*1), Z4
 	VMOVUPS     (DI)(AX*2), Z5
@@ -43336,9 +44702,9 @@ turn1591:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn1591
+	JGE         turn1695
 
-done1592:
+done1696:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y3, Y0, Y0
@@ -43347,7 +44713,7 @@ done1592:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	TESTQ         R9, R9
-	JEQ           even1590
+	JEQ           even1694
 	VMOVUPS       (DI), Y3
 	VMOVUPS       (DI)(AX*1), Y4
 	VMOVUPS       (DI)(AX*2), Y5
@@ -43358,7 +44724,7 @@ done1592:
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even1590:
+even1694:
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y3
 	VADDPD       Y0, Y0, Y4
@@ -43455,9 +44821,9 @@ even1590:
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done1595
+	JLT          done1699
 
-turn1594:
+turn1698:
 	VMOVUPS      (BX), Z3
 	VMOVUPS      (BX)(AX*1), Z4
 	VMOVUPS      (BX)(AX*2), Z5
@@ -43471,12 +44837,12 @@ turn1594:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn1594
+	JGE          turn1698
 
-done1595:
+done1699:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even1593
+	JEQ          even1697
 	VMOVUPS      (BX), Y3
 	VMOVUPS      (BX)(AX*1), Y4
 	VMOVUPS      (BX)(AX*2), Y5
@@ -43490,10 +44856,10 @@ done1595:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even1593:
+even1697:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until1589
+	JLT  until1693
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -43504,24 +44870,24 @@ even1593:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile1585
-	JMP  done1588
+	JGT  tile1689
+	JMP  done1692
 
-pair1586:
+pair1690:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1596:
+until1700:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done1599
+	JLT    done1703
 
-turn1598:
+turn1702:
 	VMOVUPS     (DI), Z2
 	VMOVUPS     (DI)(AX*1), Z3
 	VMOVUPS     (R8), Z4
@@ -43530,16 +44896,16 @@ turn1598:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn1598
+	JGE         turn1702
 
-done1599:
+done1703:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPD        Y2, Y1, Y1
 	TESTQ         R9, R9
-	JEQ           even1597
+	JEQ           even1701
 	VMOVUPS       (DI), Y2
 	VMOVUPS       (DI)(AX*1), Y3
 	VMOVUPS       (R8), Y4
@@ -43548,7 +44914,7 @@ done1599:
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even1597:
+even1701:
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y2
 	VADDPD       Y0, Y0, Y3
@@ -43614,9 +44980,9 @@ even1597:
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done1602
+	JLT          done1706
 
-turn1601:
+turn1705:
 	VMOVUPS      (BX), Z2
 	VMOVUPS      (BX)(AX*1), Z3
 	VMOVUPS      (SI), Z4
@@ -43627,12 +44993,12 @@ turn1601:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn1601
+	JGE          turn1705
 
-done1602:
+done1706:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even1600
+	JEQ          even1704
 	VMOVUPS      (BX), Y2
 	VMOVUPS      (BX)(AX*1), Y3
 	VMOVUPS      (SI), Y4
@@ -43643,10 +45009,10 @@ done1602:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even1600:
+even1704:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until1596
+	JLT  until1700
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -43655,44 +45021,44 @@ even1600:
 	ADDQ $0x00000010, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile1585
-	JMP  done1588
+	JGT  tile1689
+	JMP  done1692
 
-single1587:
+single1691:
 	XORQ DX, DX
 	MOVQ (SP), BX
 	MOVQ x_base+104(FP), SI
 
-until1603:
+until1707:
 	MOVQ   BX, DI
 	MOVQ   SI, R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   dim+224(FP), R9
 	SUBQ   $0x00000002, R9
-	JLT    done1606
+	JLT    done1710
 
-turn1605:
+turn1709:
 	VMOVUPS     (DI), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R9
-	JGE         turn1605
+	JGE         turn1709
 
-done1606:
+done1710:
 	ADDQ          $0x00000002, R9
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	TESTQ         R9, R9
-	JEQ           even1604
+	JEQ           even1708
 	VMOVUPS       (DI), Y1
 	VMOVUPS       (R8), Y2
 	VFMADD231PD   Y2, Y1, Y0
 	ADDQ          $0x00000020, DI
 	ADDQ          $0x00000020, R8
 
-even1604:
+even1708:
 	MOVQ         32(SP), DI
 	VMULPD       Y0, Y0, Y1
 	VADDPD       Y0, Y0, Y2
@@ -43727,9 +45093,9 @@ even1604:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	MOVQ         dim+224(FP), DI
 	SUBQ         $0x00000002, DI
-	JLT          done1609
+	JLT          done1713
 
-turn1608:
+turn1712:
 	VMOVUPS      (BX), Z1
 	VMOVUPS      (SI), Z2
 	VFNMADD231PD Z2, Z0, Z1
@@ -43737,12 +45103,12 @@ turn1608:
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000002, DI
-	JGE          turn1608
+	JGE          turn1712
 
-done1609:
+done1713:
 	ADDQ         $0x00000002, DI
 	TESTQ        DI, DI
-	JEQ          even1607
+	JEQ          even1711
 	VMOVUPS      (BX), Y1
 	VMOVUPS      (SI), Y2
 	VFNMADD231PD Y2, Y0, Y1
@@ -43750,24 +45116,24 @@ done1609:
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000020, SI
 
-even1607:
+even1711:
 	ADDQ $0x00000020, DX
 	CMPQ DX, CX
-	JLT  until1603
+	JLT  until1707
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000008, 8(SP)
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done1588:
-	JMP chosen1583
+done1692:
+	JMP chosen1687
 
-other1584:
+other1688:
 	CMPQ dim+224(FP), $0x00000001
-	JNE  other1611
+	JNE  other1715
 
-repeat1612:
+repeat1716:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -43786,9 +45152,9 @@ repeat1612:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000008, R10
-	JLT          done1614
+	JLT          done1718
 
-turn1613:
+turn1717:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      (R9), Z11
 	VMOVUPS      64(BX), Z12
@@ -43797,126 +45163,118 @@ turn1613:
 	VMOVUPS      128(R9), Z15
 	VMOVUPS      192(BX), Z16
 	VMOVUPS      192(R9), Z17
-	VMOVUPS      (SI), Z18
-	VMULPD       Z18, Z10, Z6
-	VMOVUPS      64(SI), Z19
-	VMULPD       Z19, Z12, Z7
-	VMOVUPS      128(SI), Z20
-	VMULPD       Z20, Z14, Z8
-	VMOVUPS      192(SI), Z21
-	VMULPD       Z21, Z16, Z9
-	VMULPD       Z6, Z6, Z22
-	VADDPD       Z6, Z6, Z23
+	VMULPD       (SI), Z10, Z6
+	VMULPD       64(SI), Z12, Z7
+	VMULPD       128(SI), Z14, Z8
+	VMULPD       192(SI), Z16, Z9
+	VMULPD       Z6, Z6, Z18
+	VADDPD       Z6, Z6, Z19
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z23
-	VMULPD       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       (R8), Z24, Z24
-	VFMADD231PD  Z11, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z11
-	VADDPD       Z22, Z0, Z0
-	VMULPD       Z7, Z7, Z22
-	VADDPD       Z7, Z7, Z23
+	VFMSUB231PD  (DI), Z6, Z19
+	VMULPD       Z6, Z19, Z19
+	VMOVUPS      (R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z18, Z1
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       (R8), Z20, Z20
+	VFMADD231PD  Z11, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z11
+	VADDPD       Z18, Z0, Z0
+	VMULPD       Z7, Z7, Z18
+	VADDPD       Z7, Z7, Z19
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI), Z7, Z23
-	VMULPD       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       64(R8), Z24, Z24
-	VFMADD231PD  Z13, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z13
-	VADDPD       Z22, Z0, Z0
-	VMULPD       Z8, Z8, Z22
-	VADDPD       Z8, Z8, Z23
+	VFMSUB231PD  64(DI), Z7, Z19
+	VMULPD       Z7, Z19, Z19
+	VMOVUPS      64(R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z18, Z1
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       64(R8), Z20, Z20
+	VFMADD231PD  Z13, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z13
+	VADDPD       Z18, Z0, Z0
+	VMULPD       Z8, Z8, Z18
+	VADDPD       Z8, Z8, Z19
 	VMULPD       Z4, Z8, Z8
-	VFMSUB231PD  128(DI), Z8, Z23
-	VMULPD       Z8, Z23, Z23
-	VMOVUPS      128(R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       128(R8), Z24, Z24
-	VFMADD231PD  Z15, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z15
-	VADDPD       Z22, Z0, Z0
-	VMULPD       Z9, Z9, Z22
-	VADDPD       Z9, Z9, Z23
+	VFMSUB231PD  128(DI), Z8, Z19
+	VMULPD       Z8, Z19, Z19
+	VMOVUPS      128(R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z18, Z1
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       128(R8), Z20, Z20
+	VFMADD231PD  Z15, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z15
+	VADDPD       Z18, Z0, Z0
+	VMULPD       Z9, Z9, Z18
+	VADDPD       Z9, Z9, Z19
 	VMULPD       Z4, Z9, Z9
-	VFMSUB231PD  192(DI), Z9, Z23
-	VMULPD       Z9, Z23, Z23
-	VMOVUPS      192(R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       192(R8), Z24, Z24
-	VFMADD231PD  Z17, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z17
-	VADDPD       Z22, Z0, Z0
-	VFNMADD231PD Z18, Z6, Z10
-	VFNMADD231PD Z19, Z7, Z12
-	VFNMADD231PD Z20, Z8, Z14
-	VFNMADD231PD Z21, Z9, Z16
-	VMOVUPS      (SI)(DX*1), Z18
-	VMULPD       Z18, Z10, Z6
-	VMOVUPS      64(SI)(DX*1), Z19
-	VMULPD       Z19, Z12, Z7
-	VMOVUPS      128(SI)(DX*1), Z20
-	VMULPD       Z20, Z14, Z8
-	VMOVUPS      192(SI)(DX*1), Z21
-	VMULPD       Z21, Z16, Z9
-	VMULPD       Z6, Z6, Z22
-	VADDPD       Z6, Z6, Z23
+	VFMSUB231PD  192(DI), Z9, Z19
+	VMULPD       Z9, Z19, Z19
+	VMOVUPS      192(R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z18, Z1
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       192(R8), Z20, Z20
+	VFMADD231PD  Z17, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z17
+	VADDPD       Z18, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z10
+	VFNMADD231PD 64(SI), Z7, Z12
+	VFNMADD231PD 128(SI), Z8, Z14
+	VFNMADD231PD 192(SI), Z9, Z16
+	VMULPD       (SI)(DX*1), Z10, Z6
+	VMULPD       64(SI)(DX*1), Z12, Z7
+	VMULPD       128(SI)(DX*1), Z14, Z8
+	VMULPD       192(SI)(DX*1), Z16, Z9
+	VMULPD       Z6, Z6, Z18
+	VADDPD       Z6, Z6, Z19
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z23
-	VMULPD       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       (R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z11, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z11
-	VADDPD       Z22, Z2, Z2
-	VMULPD       Z7, Z7, Z22
-	VADDPD       Z7, Z7, Z23
+	VFMSUB231PD  (DI)(CX*1), Z6, Z19
+	VMULPD       Z6, Z19, Z19
+	VMOVUPS      (R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z18, Z3
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       (R8)(CX*1), Z20, Z20
+	VFMADD231PD  Z11, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z11
+	VADDPD       Z18, Z2, Z2
+	VMULPD       Z7, Z7, Z18
+	VADDPD       Z7, Z7, Z19
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI)(CX*1), Z7, Z23
-	VMULPD       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       64(R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z13, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z13
-	VADDPD       Z22, Z2, Z2
-	VMULPD       Z8, Z8, Z22
-	VADDPD       Z8, Z8, Z23
+	VFMSUB231PD  64(DI)(CX*1), Z7, Z19
+	VMULPD       Z7, Z19, Z19
+	VMOVUPS      64(R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z18, Z3
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       64(R8)(CX*1), Z20, Z20
+	VFMADD231PD  Z13, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z13
+	VADDPD       Z18, Z2, Z2
+	VMULPD       Z8, Z8, Z18
+	VADDPD       Z8, Z8, Z19
 	VMULPD       Z4, Z8, Z8
-	VFMSUB231PD  128(DI)(CX*1), Z8, Z23
-	VMULPD       Z8, Z23, Z23
-	VMOVUPS      128(R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       128(R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z15, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z15
-	VADDPD       Z22, Z2, Z2
-	VMULPD       Z9, Z9, Z22
-	VADDPD       Z9, Z9, Z23
+	VFMSUB231PD  128(DI)(CX*1), Z8, Z19
+	VMULPD       Z8, Z19, Z19
+	VMOVUPS      128(R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z18, Z3
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       128(R8)(CX*1), Z20, Z20
+	VFMADD231PD  Z15, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z15
+	VADDPD       Z18, Z2, Z2
+	VMULPD       Z9, Z9, Z18
+	VADDPD       Z9, Z9, Z19
 	VMULPD       Z4, Z9, Z9
-	VFMSUB231PD  192(DI)(CX*1), Z9, Z23
-	VMULPD       Z9, Z23, Z23
-	VMOVUPS      192(R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       192(R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z17, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z17
-	VADDPD       Z22, Z2, Z2
-	VFNMADD231PD Z18, Z6, Z10
-	VFNMADD231PD Z19, Z7, Z12
-	VFNMADD231PD Z20, Z8, Z14
-	VFNMADD231PD Z21, Z9, Z16
+	VFMSUB231PD  192(DI)(CX*1), Z9, Z19
+	VMULPD       Z9, Z19, Z19
+	VMOVUPS      192(R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z18, Z3
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       192(R8)(CX*1), Z20, Z20
+	VFMADD231PD  Z17, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z17
+	VADDPD       Z18, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z10
+	VFNMADD231PD 64(SI)(DX*1), Z7, Z12
+	VFNMADD231PD 128(SI)(DX*1), Z8, Z14
+	VFNMADD231PD 192(SI)(DX*1), Z9, Z16
 	VMOVUPS      Z10, (BX)
 	VMOVUPS      Z11, (R9)
 	VMOVUPS      Z12, 64(BX)
@@ -43931,46 +45289,44 @@ turn1613:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000100, R9
 	SUBQ         $0x00000008, R10
-	JGE          turn1613
+	JGE          turn1717
 
-done1614:
+done1718:
 	ADDQ $0x00000008, R10
 	SUBQ $0x00000002, R10
-	JLT  done1616
+	JLT  done1720
 
-turn1615:
+turn1719:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      (R9), Z8
-	VMOVUPS      (SI), Z9
-	VMULPD       Z9, Z7, Z6
-	VMULPD       Z6, Z6, Z10
-	VADDPD       Z6, Z6, Z11
+	VMULPD       (SI), Z7, Z6
+	VMULPD       Z6, Z6, Z9
+	VADDPD       Z6, Z6, Z10
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z11
-	VMULPD       Z6, Z11, Z11
-	VMOVUPS      (R8)(CX*1), Z12
-	VFMADD231PD  Z12, Z10, Z1
-	VMULPD       Z12, Z11, Z10
-	VSUBPD       (R8), Z12, Z12
-	VFMADD231PD  Z8, Z12, Z10
-	VFMADD231PD  Z5, Z11, Z8
-	VADDPD       Z10, Z0, Z0
-	VFNMADD231PD Z9, Z6, Z7
-	VMOVUPS      (SI)(DX*1), Z9
-	VMULPD       Z9, Z7, Z6
-	VMULPD       Z6, Z6, Z10
-	VADDPD       Z6, Z6, Z11
+	VFMSUB231PD  (DI), Z6, Z10
+	VMULPD       Z6, Z10, Z10
+	VMOVUPS      (R8)(CX*1), Z11
+	VFMADD231PD  Z11, Z9, Z1
+	VMULPD       Z11, Z10, Z9
+	VSUBPD       (R8), Z11, Z11
+	VFMADD231PD  Z8, Z11, Z9
+	VFMADD231PD  Z5, Z10, Z8
+	VADDPD       Z9, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z7
+	VMULPD       (SI)(DX*1), Z7, Z6
+	VMULPD       Z6, Z6, Z9
+	VADDPD       Z6, Z6, Z10
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z11
-	VMULPD       Z6, Z11, Z11
-	VMOVUPS      (R8)(CX*2), Z12
-	VFMADD231PD  Z12, Z10, Z3
-	VMULPD       Z12, Z11, Z10
-	VSUBPD       (R8)(CX*1), Z12, Z12
-	VFMADD231PD  Z8, Z12, Z10
-	VFMADD231PD  Z5, Z11, Z8
-	VADDPD       Z10, Z2, Z2
-	VFNMADD231PD Z9, Z6, Z7
+	VFMSUB231PD  (DI)(CX*1), Z6, Z10
+	VMULPD       Z6, Z10, Z10
+	VMOVUPS      (R8)(CX*2), Z11
+	VFMADD231PD  Z11, Z9, Z3
+	VMULPD       Z11, Z10, Z9
+	VSUBPD       (R8)(CX*1), Z11, Z11
+	VFMADD231PD  Z8, Z11, Z9
+	VFMADD231PD  Z5, Z10, Z8
+	VADDPD       Z9, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z7
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, (R9)
 	ADDQ         $0x00000040, BX
@@ -43979,9 +45335,9 @@ turn1615:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1615
+	JGE          turn1719
 
-done1616:
+done1720:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -43992,41 +45348,39 @@ done1616:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1618
+	JLT           done1722
 
-turn1617:
+turn1721:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
-	VMOVUPS      (SI), Y9
-	VMULPD       Y9, Y7, Y6
-	VMULPD       Y6, Y6, Y10
-	VADDPD       Y6, Y6, Y11
+	VMULPD       (SI), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VADDPD       Y6, Y6, Y10
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI), Y6, Y11
-	VMULPD       Y6, Y11, Y11
-	VMOVUPS      (R8)(CX*1), Y12
-	VFMADD231PD  Y12, Y10, Y1
-	VMULPD       Y12, Y11, Y10
-	VSUBPD       (R8), Y12, Y12
-	VFMADD231PD  Y8, Y12, Y10
-	VFMADD231PD  Y5, Y11, Y8
-	VADDPD       Y10, Y0, Y0
-	VFNMADD231PD Y9, Y6, Y7
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPD       Y9, Y7, Y6
-	VMULPD       Y6, Y6, Y10
-	VADDPD       Y6, Y6, Y11
+	VFMSUB231PD  (DI), Y6, Y10
+	VMULPD       Y6, Y10, Y10
+	VMOVUPS      (R8)(CX*1), Y11
+	VFMADD231PD  Y11, Y9, Y1
+	VMULPD       Y11, Y10, Y9
+	VSUBPD       (R8), Y11, Y11
+	VFMADD231PD  Y8, Y11, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VADDPD       Y9, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VADDPD       Y6, Y6, Y10
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI)(CX*1), Y6, Y11
-	VMULPD       Y6, Y11, Y11
-	VMOVUPS      (R8)(CX*2), Y12
-	VFMADD231PD  Y12, Y10, Y3
-	VMULPD       Y12, Y11, Y10
-	VSUBPD       (R8)(CX*1), Y12, Y12
-	VFMADD231PD  Y8, Y12, Y10
-	VFMADD231PD  Y5, Y11, Y8
-	VADDPD       Y10, Y2, Y2
-	VFNMADD231PD Y9, Y6, Y7
+	VFMSUB231PD  (DI)(CX*1), Y6, Y10
+	VMULPD       Y6, Y10, Y10
+	VMOVUPS      (R8)(CX*2), Y11
+	VFMADD231PD  Y11, Y9, Y3
+	VMULPD       Y11, Y10, Y9
+	VSUBPD       (R8)(CX*1), Y11, Y11
+	VFMADD231PD  Y8, Y11, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VADDPD       Y9, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, (R9)
 	ADDQ         $0x00000020, BX
@@ -44035,9 +45389,9 @@ turn1617:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1617
+	JGE          turn1721
 
-done1618:
+done1722:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -44066,9 +45420,9 @@ done1618:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000008, R10
-	JLT          done1620
+	JLT          done1724
 
-turn1619:
+turn1723:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      (R9), Z11
 	VMOVUPS      64(BX), Z12
@@ -44077,126 +45431,118 @@ turn1619:
 	VMOVUPS      128(R9), Z15
 	VMOVUPS      192(BX), Z16
 	VMOVUPS      192(R9), Z17
-	VMOVUPS      (SI), Z18
-	VMULPD       Z18, Z10, Z6
-	VMOVUPS      64(SI), Z19
-	VMULPD       Z19, Z12, Z7
-	VMOVUPS      128(SI), Z20
-	VMULPD       Z20, Z14, Z8
-	VMOVUPS      192(SI), Z21
-	VMULPD       Z21, Z16, Z9
-	VMULPD       Z6, Z6, Z22
-	VADDPD       Z6, Z6, Z23
+	VMULPD       (SI), Z10, Z6
+	VMULPD       64(SI), Z12, Z7
+	VMULPD       128(SI), Z14, Z8
+	VMULPD       192(SI), Z16, Z9
+	VMULPD       Z6, Z6, Z18
+	VADDPD       Z6, Z6, Z19
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z23
-	VMULPD       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       (R8), Z24, Z24
-	VFMADD231PD  Z11, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z11
-	VADDPD       Z22, Z0, Z0
-	VMULPD       Z7, Z7, Z22
-	VADDPD       Z7, Z7, Z23
+	VFMSUB231PD  (DI), Z6, Z19
+	VMULPD       Z6, Z19, Z19
+	VMOVUPS      (R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z18, Z1
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       (R8), Z20, Z20
+	VFMADD231PD  Z11, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z11
+	VADDPD       Z18, Z0, Z0
+	VMULPD       Z7, Z7, Z18
+	VADDPD       Z7, Z7, Z19
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI), Z7, Z23
-	VMULPD       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       64(R8), Z24, Z24
-	VFMADD231PD  Z13, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z13
-	VADDPD       Z22, Z0, Z0
-	VMULPD       Z8, Z8, Z22
-	VADDPD       Z8, Z8, Z23
+	VFMSUB231PD  64(DI), Z7, Z19
+	VMULPD       Z7, Z19, Z19
+	VMOVUPS      64(R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z18, Z1
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       64(R8), Z20, Z20
+	VFMADD231PD  Z13, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z13
+	VADDPD       Z18, Z0, Z0
+	VMULPD       Z8, Z8, Z18
+	VADDPD       Z8, Z8, Z19
 	VMULPD       Z4, Z8, Z8
-	VFMSUB231PD  128(DI), Z8, Z23
-	VMULPD       Z8, Z23, Z23
-	VMOVUPS      128(R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       128(R8), Z24, Z24
-	VFMADD231PD  Z15, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z15
-	VADDPD       Z22, Z0, Z0
-	VMULPD       Z9, Z9, Z22
-	VADDPD       Z9, Z9, Z23
+	VFMSUB231PD  128(DI), Z8, Z19
+	VMULPD       Z8, Z19, Z19
+	VMOVUPS      128(R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z18, Z1
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       128(R8), Z20, Z20
+	VFMADD231PD  Z15, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z15
+	VADDPD       Z18, Z0, Z0
+	VMULPD       Z9, Z9, Z18
+	VADDPD       Z9, Z9, Z19
 	VMULPD       Z4, Z9, Z9
-	VFMSUB231PD  192(DI), Z9, Z23
-	VMULPD       Z9, Z23, Z23
-	VMOVUPS      192(R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       192(R8), Z24, Z24
-	VFMADD231PD  Z17, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z17
-	VADDPD       Z22, Z0, Z0
-	VFNMADD231PD Z18, Z6, Z10
-	VFNMADD231PD Z19, Z7, Z12
-	VFNMADD231PD Z20, Z8, Z14
-	VFNMADD231PD Z21, Z9, Z16
-	VMOVUPS      (SI)(DX*1), Z18
-	VMULPD       Z18, Z10, Z6
-	VMOVUPS      64(SI)(DX*1), Z19
-	VMULPD       Z19, Z12, Z7
-	VMOVUPS      128(SI)(DX*1), Z20
-	VMULPD       Z20, Z14, Z8
-	VMOVUPS      192(SI)(DX*1), Z21
-	VMULPD       Z21, Z16, Z9
-	VMULPD       Z6, Z6, Z22
-	VADDPD       Z6, Z6, Z23
+	VFMSUB231PD  192(DI), Z9, Z19
+	VMULPD       Z9, Z19, Z19
+	VMOVUPS      192(R8)(CX*1), Z20
+	VFMADD231PD  Z20, Z18, Z1
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       192(R8), Z20, Z20
+	VFMADD231PD  Z17, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z17
+	VADDPD       Z18, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z10
+	VFNMADD231PD 64(SI), Z7, Z12
+	VFNMADD231PD 128(SI), Z8, Z14
+	VFNMADD231PD 192(SI), Z9, Z16
+	VMULPD       (SI)(DX*1), Z10, Z6
+	VMULPD       64(SI)(DX*1), Z12, Z7
+	VMULPD       128(SI)(DX*1), Z14, Z8
+	VMULPD       192(SI)(DX*1), Z16, Z9
+	VMULPD       Z6, Z6, Z18
+	VADDPD       Z6, Z6, Z19
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z23
-	VMULPD       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       (R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z11, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z11
-	VADDPD       Z22, Z2, Z2
-	VMULPD       Z7, Z7, Z22
-	VADDPD       Z7, Z7, Z23
+	VFMSUB231PD  (DI)(CX*1), Z6, Z19
+	VMULPD       Z6, Z19, Z19
+	VMOVUPS      (R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z18, Z3
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       (R8)(CX*1), Z20, Z20
+	VFMADD231PD  Z11, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z11
+	VADDPD       Z18, Z2, Z2
+	VMULPD       Z7, Z7, Z18
+	VADDPD       Z7, Z7, Z19
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI)(CX*1), Z7, Z23
-	VMULPD       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       64(R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z13, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z13
-	VADDPD       Z22, Z2, Z2
-	VMULPD       Z8, Z8, Z22
-	VADDPD       Z8, Z8, Z23
+	VFMSUB231PD  64(DI)(CX*1), Z7, Z19
+	VMULPD       Z7, Z19, Z19
+	VMOVUPS      64(R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z18, Z3
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       64(R8)(CX*1), Z20, Z20
+	VFMADD231PD  Z13, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z13
+	VADDPD       Z18, Z2, Z2
+	VMULPD       Z8, Z8, Z18
+	VADDPD       Z8, Z8, Z19
 	VMULPD       Z4, Z8, Z8
-	VFMSUB231PD  128(DI)(CX*1), Z8, Z23
-	VMULPD       Z8, Z23, Z23
-	VMOVUPS      128(R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       128(R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z15, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z15
-	VADDPD       Z22, Z2, Z2
-	VMULPD       Z9, Z9, Z22
-	VADDPD       Z9, Z9, Z23
+	VFMSUB231PD  128(DI)(CX*1), Z8, Z19
+	VMULPD       Z8, Z19, Z19
+	VMOVUPS      128(R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z18, Z3
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       128(R8)(CX*1), Z20, Z20
+	VFMADD231PD  Z15, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z15
+	VADDPD       Z18, Z2, Z2
+	VMULPD       Z9, Z9, Z18
+	VADDPD       Z9, Z9, Z19
 	VMULPD       Z4, Z9, Z9
-	VFMSUB231PD  192(DI)(CX*1), Z9, Z23
-	VMULPD       Z9, Z23, Z23
-	VMOVUPS      192(R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       192(R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z17, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z17
-	VADDPD       Z22, Z2, Z2
-	VFNMADD231PD Z18, Z6, Z10
-	VFNMADD231PD Z19, Z7, Z12
-	VFNMADD231PD Z20, Z8, Z14
-	VFNMADD231PD Z21, Z9, Z16
+	VFMSUB231PD  192(DI)(CX*1), Z9, Z19
+	VMULPD       Z9, Z19, Z19
+	VMOVUPS      192(R8)(CX*2), Z20
+	VFMADD231PD  Z20, Z18, Z3
+	VMULPD       Z20, Z19, Z18
+	VSUBPD       192(R8)(CX*1), Z20, Z20
+	VFMADD231PD  Z17, Z20, Z18
+	VFMADD231PD  Z5, Z19, Z17
+	VADDPD       Z18, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z10
+	VFNMADD231PD 64(SI)(DX*1), Z7, Z12
+	VFNMADD231PD 128(SI)(DX*1), Z8, Z14
+	VFNMADD231PD 192(SI)(DX*1), Z9, Z16
 	VMOVUPS      Z10, (BX)
 	VMOVUPS      Z11, (R9)
 	VMOVUPS      Z12, 64(BX)
@@ -44211,46 +45557,44 @@ turn1619:
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000100, R9
 	SUBQ         $0x00000008, R10
-	JGE          turn1619
+	JGE          turn1723
 
-done1620:
+done1724:
 	ADDQ $0x00000008, R10
 	SUBQ $0x00000002, R10
-	JLT  done1622
+	JLT  done1726
 
-turn1621:
+turn1725:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      (R9), Z8
-	VMOVUPS      (SI), Z9
-	VMULPD       Z9, Z7, Z6
-	VMULPD       Z6, Z6, Z10
-	VADDPD       Z6, Z6, Z11
+	VMULPD       (SI), Z7, Z6
+	VMULPD       Z6, Z6, Z9
+	VADDPD       Z6, Z6, Z10
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z11
-	VMULPD       Z6, Z11, Z11
-	VMOVUPS      (R8)(CX*1), Z12
-	VFMADD231PD  Z12, Z10, Z1
-	VMULPD       Z12, Z11, Z10
-	VSUBPD       (R8), Z12, Z12
-	VFMADD231PD  Z8, Z12, Z10
-	VFMADD231PD  Z5, Z11, Z8
-	VADDPD       Z10, Z0, Z0
-	VFNMADD231PD Z9, Z6, Z7
-	VMOVUPS      (SI)(DX*1), Z9
-	VMULPD       Z9, Z7, Z6
-	VMULPD       Z6, Z6, Z10
-	VADDPD       Z6, Z6, Z11
+	VFMSUB231PD  (DI), Z6, Z10
+	VMULPD       Z6, Z10, Z10
+	VMOVUPS      (R8)(CX*1), Z11
+	VFMADD231PD  Z11, Z9, Z1
+	VMULPD       Z11, Z10, Z9
+	VSUBPD       (R8), Z11, Z11
+	VFMADD231PD  Z8, Z11, Z9
+	VFMADD231PD  Z5, Z10, Z8
+	VADDPD       Z9, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z7
+	VMULPD       (SI)(DX*1), Z7, Z6
+	VMULPD       Z6, Z6, Z9
+	VADDPD       Z6, Z6, Z10
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z11
-	VMULPD       Z6, Z11, Z11
-	VMOVUPS      (R8)(CX*2), Z12
-	VFMADD231PD  Z12, Z10, Z3
-	VMULPD       Z12, Z11, Z10
-	VSUBPD       (R8)(CX*1), Z12, Z12
-	VFMADD231PD  Z8, Z12, Z10
-	VFMADD231PD  Z5, Z11, Z8
-	VADDPD       Z10, Z2, Z2
-	VFNMADD231PD Z9, Z6, Z7
+	VFMSUB231PD  (DI)(CX*1), Z6, Z10
+	VMULPD       Z6, Z10, Z10
+	VMOVUPS      (R8)(CX*2), Z11
+	VFMADD231PD  Z11, Z9, Z3
+	VMULPD       Z11, Z10, Z9
+	VSUBPD       (R8)(CX*1), Z11, Z11
+	VFMADD231PD  Z8, Z11, Z9
+	VFMADD231PD  Z5, Z10, Z8
+	VADDPD       Z9, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z7
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, (R9)
 	ADDQ         $0x00000040, BX
@@ -44259,9 +45603,9 @@ turn1621:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1621
+	JGE          turn1725
 
-done1622:
+done1726:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -44272,41 +45616,39 @@ done1622:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1624
+	JLT           done1728
 
-turn1623:
+turn1727:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      (R9), Y8
-	VMOVUPS      (SI), Y9
-	VMULPD       Y9, Y7, Y6
-	VMULPD       Y6, Y6, Y10
-	VADDPD       Y6, Y6, Y11
+	VMULPD       (SI), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VADDPD       Y6, Y6, Y10
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI), Y6, Y11
-	VMULPD       Y6, Y11, Y11
-	VMOVUPS      (R8)(CX*1), Y12
-	VFMADD231PD  Y12, Y10, Y1
-	VMULPD       Y12, Y11, Y10
-	VSUBPD       (R8), Y12, Y12
-	VFMADD231PD  Y8, Y12, Y10
-	VFMADD231PD  Y5, Y11, Y8
-	VADDPD       Y10, Y0, Y0
-	VFNMADD231PD Y9, Y6, Y7
-	VMOVUPS      (SI)(DX*1), Y9
-	VMULPD       Y9, Y7, Y6
-	VMULPD       Y6, Y6, Y10
-	VADDPD       Y6, Y6, Y11
+	VFMSUB231PD  (DI), Y6, Y10
+	VMULPD       Y6, Y10, Y10
+	VMOVUPS      (R8)(CX*1), Y11
+	VFMADD231PD  Y11, Y9, Y1
+	VMULPD       Y11, Y10, Y9
+	VSUBPD       (R8), Y11, Y11
+	VFMADD231PD  Y8, Y11, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VADDPD       Y9, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VMULPD       Y6, Y6, Y9
+	VADDPD       Y6, Y6, Y10
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI)(CX*1), Y6, Y11
-	VMULPD       Y6, Y11, Y11
-	VMOVUPS      (R8)(CX*2), Y12
-	VFMADD231PD  Y12, Y10, Y3
-	VMULPD       Y12, Y11, Y10
-	VSUBPD       (R8)(CX*1), Y12, Y12
-	VFMADD231PD  Y8, Y12, Y10
-	VFMADD231PD  Y5, Y11, Y8
-	VADDPD       Y10, Y2, Y2
-	VFNMADD231PD Y9, Y6, Y7
+	VFMSUB231PD  (DI)(CX*1), Y6, Y10
+	VMULPD       Y6, Y10, Y10
+	VMOVUPS      (R8)(CX*2), Y11
+	VFMADD231PD  Y11, Y9, Y3
+	VMULPD       Y11, Y10, Y9
+	VSUBPD       (R8)(CX*1), Y11, Y11
+	VFMADD231PD  Y8, Y11, Y9
+	VFMADD231PD  Y5, Y10, Y8
+	VADDPD       Y9, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, (R9)
 	ADDQ         $0x00000020, BX
@@ -44315,9 +45657,9 @@ turn1623:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1623
+	JGE          turn1727
 
-done1624:
+done1728:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -44334,18 +45676,18 @@ done1624:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1612
-	JMP     chosen1610
+	JNZ     repeat1716
+	JMP     chosen1714
 
-other1611:
+other1715:
 	CMPQ dim+224(FP), $0x00000002
-	JNE  other1625
+	JNE  other1729
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1627
+	JLT  done1731
 
-turn1626:
+turn1730:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VSHUFF64X2 $0x44, Z1, Z0, Z2
@@ -44373,12 +45715,12 @@ turn1626:
 	VMOVUPS    Z0, 64(DI)(DX*1)
 	ADDQ       $0x00000080, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1626
+	JGE        turn1730
 
-done1627:
+done1731:
 	ADDQ $0x00000002, SI
 
-repeat1628:
+repeat1732:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -44396,197 +45738,221 @@ repeat1628:
 	MOVQ         16(SP), R10
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000006, R10
-	JLT          done1630
+	SUBQ         $0x00000008, R10
+	JLT          done1734
 
-turn1629:
+turn1733:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
-	VSHUFF64X2   $0x44, Z7, Z6, Z9
-	VSHUFF64X2   $0xee, Z7, Z6, Z10
-	VMOVUPS      (R9), Z11
+	VSHUFF64X2   $0x44, Z7, Z6, Z10
+	VSHUFF64X2   $0xee, Z7, Z6, Z11
+	VMOVUPS      (R9), Z12
 	VMOVUPS      128(BX), Z6
 	VMOVUPS      192(BX), Z7
-	VSHUFF64X2   $0x44, Z7, Z6, Z12
-	VSHUFF64X2   $0xee, Z7, Z6, Z13
-	VMOVUPS      64(R9), Z14
+	VSHUFF64X2   $0x44, Z7, Z6, Z13
+	VSHUFF64X2   $0xee, Z7, Z6, Z14
+	VMOVUPS      64(R9), Z15
 	VMOVUPS      256(BX), Z6
 	VMOVUPS      320(BX), Z7
-	VSHUFF64X2   $0x44, Z7, Z6, Z15
-	VSHUFF64X2   $0xee, Z7, Z6, Z16
-	VMOVUPS      128(R9), Z17
-	VMOVUPS      (SI), Z18
-	VMULPD       Z18, Z9, Z6
-	VMOVUPS      128(SI), Z19
-	VMULPD       Z19, Z12, Z7
-	VMOVUPS      256(SI), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PD  Z21, Z10, Z6
-	VMOVUPS      192(SI), Z22
-	VFMADD231PD  Z22, Z13, Z7
-	VMOVUPS      320(SI), Z23
-	VFMADD231PD  Z23, Z16, Z8
-	VMULPD       Z6, Z6, Z24
-	VADDPD       Z6, Z6, Z25
+	VSHUFF64X2   $0x44, Z7, Z6, Z16
+	VSHUFF64X2   $0xee, Z7, Z6, Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      384(BX), Z6
+	VMOVUPS      448(BX), Z7
+	VSHUFF64X2   $0x44, Z7, Z6, Z19
+	VSHUFF64X2   $0xee, Z7, Z6, Z20
+	VMOVUPS      192(R9), Z21
+	VMULPD       (SI), Z10, Z6
+	VMULPD       128(SI), Z13, Z7
+	VMULPD       256(SI), Z16, Z8
+	VMULPD       384(SI), Z19, Z9
+	VFMADD231PD  64(SI), Z11, Z6
+	VFMADD231PD  192(SI), Z14, Z7
+	VFMADD231PD  320(SI), Z17, Z8
+	VFMADD231PD  448(SI), Z20, Z9
+	VMULPD       Z6, Z6, Z22
+	VADDPD       Z6, Z6, Z23
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z25
-	VMULPD       Z6, Z25, Z25
-	VMOVUPS      (R8)(CX*1), Z26
-	VFMADD231PD  Z26, Z24, Z1
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       (R8), Z26, Z26
-	VFMADD231PD  Z11, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z11
-	VADDPD       Z24, Z0, Z0
-	VMULPD       Z7, Z7, Z24
-	VADDPD       Z7, Z7, Z25
+	VFMSUB231PD  (DI), Z6, Z23
+	VMULPD       Z6, Z23, Z23
+	VMOVUPS      (R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z22, Z1
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       (R8), Z24, Z24
+	VFMADD231PD  Z12, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z12
+	VADDPD       Z22, Z0, Z0
+	VMULPD       Z7, Z7, Z22
+	VADDPD       Z7, Z7, Z23
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI), Z7, Z25
-	VMULPD       Z7, Z25, Z25
-	VMOVUPS      64(R8)(CX*1), Z26
-	VFMADD231PD  Z26, Z24, Z1
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       64(R8), Z26, Z26
-	VFMADD231PD  Z14, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z14
-	VADDPD       Z24, Z0, Z0
-	VMULPD       Z8, Z8, Z24
-	VADDPD       Z8, Z8, Z25
+	VFMSUB231PD  64(DI), Z7, Z23
+	VMULPD       Z7, Z23, Z23
+	VMOVUPS      64(R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z22, Z1
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       64(R8), Z24, Z24
+	VFMADD231PD  Z15, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z15
+	VADDPD       Z22, Z0, Z0
+	VMULPD       Z8, Z8, Z22
+	VADDPD       Z8, Z8, Z23
 	VMULPD       Z4, Z8, Z8
-	VFMSUB231PD  128(DI), Z8, Z25
-	VMULPD       Z8, Z25, Z25
-	VMOVUPS      128(R8)(CX*1), Z26
-	VFMADD231PD  Z26, Z24, Z1
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       128(R8), Z26, Z26
-	VFMADD231PD  Z17, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z17
-	VADDPD       Z24, Z0, Z0
-	VFNMADD231PD Z18, Z6, Z9
-	VFNMADD231PD Z21, Z6, Z10
-	VFNMADD231PD Z19, Z7, Z12
-	VFNMADD231PD Z22, Z7, Z13
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z23, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z18
-	VMULPD       Z18, Z9, Z6
-	VMOVUPS      128(SI)(DX*1), Z19
-	VMULPD       Z19, Z12, Z7
-	VMOVUPS      256(SI)(DX*1), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z10, Z6
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z13, Z7
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z16, Z8
-	VMULPD       Z6, Z6, Z24
-	VADDPD       Z6, Z6, Z25
+	VFMSUB231PD  128(DI), Z8, Z23
+	VMULPD       Z8, Z23, Z23
+	VMOVUPS      128(R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z22, Z1
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       128(R8), Z24, Z24
+	VFMADD231PD  Z18, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z18
+	VADDPD       Z22, Z0, Z0
+	VMULPD       Z9, Z9, Z22
+	VADDPD       Z9, Z9, Z23
+	VMULPD       Z4, Z9, Z9
+	VFMSUB231PD  192(DI), Z9, Z23
+	VMULPD       Z9, Z23, Z23
+	VMOVUPS      192(R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z22, Z1
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       192(R8), Z24, Z24
+	VFMADD231PD  Z21, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z21
+	VADDPD       Z22, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z10
+	VFNMADD231PD 64(SI), Z6, Z11
+	VFNMADD231PD 128(SI), Z7, Z13
+	VFNMADD231PD 192(SI), Z7, Z14
+	VFNMADD231PD 256(SI), Z8, Z16
+	VFNMADD231PD 320(SI), Z8, Z17
+	VFNMADD231PD 384(SI), Z9, Z19
+	VFNMADD231PD 448(SI), Z9, Z20
+	VMULPD       (SI)(DX*1), Z10, Z6
+	VMULPD       128(SI)(DX*1), Z13, Z7
+	VMULPD       256(SI)(DX*1), Z16, Z8
+	VMULPD       384(SI)(DX*1), Z19, Z9
+	VFMADD231PD  64(SI)(DX*1), Z11, Z6
+	VFMADD231PD  192(SI)(DX*1), Z14, Z7
+	VFMADD231PD  320(SI)(DX*1), Z17, Z8
+	VFMADD231PD  448(SI)(DX*1), Z20, Z9
+	VMULPD       Z6, Z6, Z22
+	VADDPD       Z6, Z6, Z23
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z25
-	VMULPD       Z6, Z25, Z25
-	VMOVUPS      (R8)(CX*2), Z26
-	VFMADD231PD  Z26, Z24, Z3
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       (R8)(CX*1), Z26, Z26
-	VFMADD231PD  Z11, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z11
-	VADDPD       Z24, Z2, Z2
-	VMULPD       Z7, Z7, Z24
-	VADDPD       Z7, Z7, Z25
+	VFMSUB231PD  (DI)(CX*1), Z6, Z23
+	VMULPD       Z6, Z23, Z23
+	VMOVUPS      (R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z22, Z3
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       (R8)(CX*1), Z24, Z24
+	VFMADD231PD  Z12, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z12
+	VADDPD       Z22, Z2, Z2
+	VMULPD       Z7, Z7, Z22
+	VADDPD       Z7, Z7, Z23
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI)(CX*1), Z7, Z25
-	VMULPD       Z7, Z25, Z25
-	VMOVUPS      64(R8)(CX*2), Z26
-	VFMADD231PD  Z26, Z24, Z3
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       64(R8)(CX*1), Z26, Z26
-	VFMADD231PD  Z14, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z14
-	VADDPD       Z24, Z2, Z2
-	VMULPD       Z8, Z8, Z24
-	VADDPD       Z8, Z8, Z25
+	VFMSUB231PD  64(DI)(CX*1), Z7, Z23
+	VMULPD       Z7, Z23, Z23
+	VMOVUPS      64(R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z22, Z3
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       64(R8)(CX*1), Z24, Z24
+	VFMADD231PD  Z15, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z15
+	VADDPD       Z22, Z2, Z2
+	VMULPD       Z8, Z8, Z22
+	VADDPD       Z8, Z8, Z23
 	VMULPD       Z4, Z8, Z8
-	VFMSUB231PD  128(DI)(CX*1), Z8, Z25
-	VMULPD       Z8, Z25, Z25
-	VMOVUPS      128(R8)(CX*2), Z26
-	VFMADD231PD  Z26, Z24, Z3
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       128(R8)(CX*1), Z26, Z26
-	VFMADD231PD  Z17, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z17
-	VADDPD       Z24, Z2, Z2
-	VFNMADD231PD Z18, Z6, Z9
-	VFNMADD231PD Z21, Z6, Z10
-	VFNMADD231PD Z19, Z7, Z12
-	VFNMADD231PD Z22, Z7, Z13
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z23, Z8, Z16
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z10, 64(BX)
-	VMOVUPS      Z11, (R9)
-	VMOVUPS      Z12, 128(BX)
-	VMOVUPS      Z13, 192(BX)
-	VMOVUPS      Z14, 64(R9)
-	VMOVUPS      Z15, 256(BX)
-	VMOVUPS      Z16, 320(BX)
-	VMOVUPS      Z17, 128(R9)
-	ADDQ         $0x00000180, BX
-	ADDQ         $0x00000180, SI
-	ADDQ         $0x000000c0, DI
-	ADDQ         $0x000000c0, R8
-	ADDQ         $0x000000c0, R9
-	SUBQ         $0x00000006, R10
-	JGE          turn1629
+	VFMSUB231PD  128(DI)(CX*1), Z8, Z23
+	VMULPD       Z8, Z23, Z23
+	VMOVUPS      128(R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z22, Z3
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       128(R8)(CX*1), Z24, Z24
+	VFMADD231PD  Z18, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z18
+	VADDPD       Z22, Z2, Z2
+	VMULPD       Z9, Z9, Z22
+	VADDPD       Z9, Z9, Z23
+	VMULPD       Z4, Z9, Z9
+	VFMSUB231PD  192(DI)(CX*1), Z9, Z23
+	VMULPD       Z9, Z23, Z23
+	VMOVUPS      192(R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z22, Z3
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       192(R8)(CX*1), Z24, Z24
+	VFMADD231PD  Z21, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z21
+	VADDPD       Z22, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z10
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z11
+	VFNMADD231PD 128(SI)(DX*1), Z7, Z13
+	VFNMADD231PD 192(SI)(DX*1), Z7, Z14
+	VFNMADD231PD 256(SI)(DX*1), Z8, Z16
+	VFNMADD231PD 320(SI)(DX*1), Z8, Z17
+	VFNMADD231PD 384(SI)(DX*1), Z9, Z19
+	VFNMADD231PD 448(SI)(DX*1), Z9, Z20
+	VMOVUPS      Z10, (BX)
+	VMOVUPS      Z11, 64(BX)
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      Z13, 128(BX)
+	VMOVUPS      Z14, 192(BX)
+	VMOVUPS      Z15, 64(R9)
+	VMOVUPS      Z16, 256(BX)
+	VMOVUPS      Z17, 320(BX)
+	VMOVUPS      Z18, 128(R9)
+	VMOVUPS      Z19, 384(BX)
+	VMOVUPS      Z20, 448(BX)
+	VMOVUPS      Z21, 192(R9)
+	ADDQ         $0x00000200, BX
+	ADDQ         $0x00000200, SI
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000008, R10
+	JGE          turn1733
 
-done1630:
-	ADDQ $0x00000006, R10
+done1734:
+	ADDQ $0x00000008, R10
 	SUBQ $0x00000002, R10
-	JLT  done1632
+	JLT  done1736
 
-turn1631:
+turn1735:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z8
 	VSHUFF64X2   $0x44, Z8, Z6, Z7
 	VSHUFF64X2   $0xee, Z8, Z6, Z8
 	VMOVUPS      (R9), Z9
-	VMOVUPS      (SI), Z10
-	VMULPD       Z10, Z7, Z6
-	VMOVUPS      64(SI), Z11
-	VFMADD231PD  Z11, Z8, Z6
-	VMULPD       Z6, Z6, Z12
-	VADDPD       Z6, Z6, Z13
+	VMULPD       (SI), Z7, Z6
+	VFMADD231PD  64(SI), Z8, Z6
+	VMULPD       Z6, Z6, Z10
+	VADDPD       Z6, Z6, Z11
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z13
-	VMULPD       Z6, Z13, Z13
-	VMOVUPS      (R8)(CX*1), Z14
-	VFMADD231PD  Z14, Z12, Z1
-	VMULPD       Z14, Z13, Z12
-	VSUBPD       (R8), Z14, Z14
-	VFMADD231PD  Z9, Z14, Z12
-	VFMADD231PD  Z5, Z13, Z9
-	VADDPD       Z12, Z0, Z0
-	VFNMADD231PD Z10, Z6, Z7
-	VFNMADD231PD Z11, Z6, Z8
-	VMOVUPS      (SI)(DX*1), Z10
-	VMULPD       Z10, Z7, Z6
-	VMOVUPS      64(SI)(DX*1), Z11
-	VFMADD231PD  Z11, Z8, Z6
-	VMULPD       Z6, Z6, Z12
-	VADDPD       Z6, Z6, Z13
+	VFMSUB231PD  (DI), Z6, Z11
+	VMULPD       Z6, Z11, Z11
+	VMOVUPS      (R8)(CX*1), Z12
+	VFMADD231PD  Z12, Z10, Z1
+	VMULPD       Z12, Z11, Z10
+	VSUBPD       (R8), Z12, Z12
+	VFMADD231PD  Z9, Z12, Z10
+	VFMADD231PD  Z5, Z11, Z9
+	VADDPD       Z10, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z7
+	VFNMADD231PD 64(SI), Z6, Z8
+	VMULPD       (SI)(DX*1), Z7, Z6
+	VFMADD231PD  64(SI)(DX*1), Z8, Z6
+	VMULPD       Z6, Z6, Z10
+	VADDPD       Z6, Z6, Z11
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z13
-	VMULPD       Z6, Z13, Z13
-	VMOVUPS      (R8)(CX*2), Z14
-	VFMADD231PD  Z14, Z12, Z3
-	VMULPD       Z14, Z13, Z12
-	VSUBPD       (R8)(CX*1), Z14, Z14
-	VFMADD231PD  Z9, Z14, Z12
-	VFMADD231PD  Z5, Z13, Z9
-	VADDPD       Z12, Z2, Z2
-	VFNMADD231PD Z10, Z6, Z7
-	VFNMADD231PD Z11, Z6, Z8
+	VFMSUB231PD  (DI)(CX*1), Z6, Z11
+	VMULPD       Z6, Z11, Z11
+	VMOVUPS      (R8)(CX*2), Z12
+	VFMADD231PD  Z12, Z10, Z3
+	VMULPD       Z12, Z11, Z10
+	VSUBPD       (R8)(CX*1), Z12, Z12
+	VFMADD231PD  Z9, Z12, Z10
+	VFMADD231PD  Z5, Z11, Z9
+	VADDPD       Z10, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z7
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z8
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, 64(BX)
 	VMOVUPS      Z9, (R9)
@@ -44596,9 +45962,9 @@ turn1631:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1631
+	JGE          turn1735
 
-done1632:
+done1736:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -44609,48 +45975,44 @@ done1632:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1634
+	JLT           done1738
 
-turn1633:
+turn1737:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
-	VMOVUPS      (SI), Y10
-	VMULPD       Y10, Y7, Y6
-	VMOVUPS      32(SI), Y11
-	VFMADD231PD  Y11, Y8, Y6
-	VMULPD       Y6, Y6, Y12
-	VADDPD       Y6, Y6, Y13
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VMULPD       Y6, Y6, Y10
+	VADDPD       Y6, Y6, Y11
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI), Y6, Y13
-	VMULPD       Y6, Y13, Y13
-	VMOVUPS      (R8)(CX*1), Y14
-	VFMADD231PD  Y14, Y12, Y1
-	VMULPD       Y14, Y13, Y12
-	VSUBPD       (R8), Y14, Y14
-	VFMADD231PD  Y9, Y14, Y12
-	VFMADD231PD  Y5, Y13, Y9
-	VADDPD       Y12, Y0, Y0
-	VFNMADD231PD Y10, Y6, Y7
-	VFNMADD231PD Y11, Y6, Y8
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPD       Y10, Y7, Y6
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y8, Y6
-	VMULPD       Y6, Y6, Y12
-	VADDPD       Y6, Y6, Y13
+	VFMSUB231PD  (DI), Y6, Y11
+	VMULPD       Y6, Y11, Y11
+	VMOVUPS      (R8)(CX*1), Y12
+	VFMADD231PD  Y12, Y10, Y1
+	VMULPD       Y12, Y11, Y10
+	VSUBPD       (R8), Y12, Y12
+	VFMADD231PD  Y9, Y12, Y10
+	VFMADD231PD  Y5, Y11, Y9
+	VADDPD       Y10, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VMULPD       Y6, Y6, Y10
+	VADDPD       Y6, Y6, Y11
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI)(CX*1), Y6, Y13
-	VMULPD       Y6, Y13, Y13
-	VMOVUPS      (R8)(CX*2), Y14
-	VFMADD231PD  Y14, Y12, Y3
-	VMULPD       Y14, Y13, Y12
-	VSUBPD       (R8)(CX*1), Y14, Y14
-	VFMADD231PD  Y9, Y14, Y12
-	VFMADD231PD  Y5, Y13, Y9
-	VADDPD       Y12, Y2, Y2
-	VFNMADD231PD Y10, Y6, Y7
-	VFNMADD231PD Y11, Y6, Y8
+	VFMSUB231PD  (DI)(CX*1), Y6, Y11
+	VMULPD       Y6, Y11, Y11
+	VMOVUPS      (R8)(CX*2), Y12
+	VFMADD231PD  Y12, Y10, Y3
+	VMULPD       Y12, Y11, Y10
+	VSUBPD       (R8)(CX*1), Y12, Y12
+	VFMADD231PD  Y9, Y12, Y10
+	VFMADD231PD  Y5, Y11, Y9
+	VADDPD       Y10, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, (R9)
@@ -44660,9 +46022,9 @@ turn1633:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1633
+	JGE          turn1737
 
-done1634:
+done1738:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -44690,195 +46052,219 @@ done1634:
 	MOVQ         16(SP), R10
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000006, R10
-	JLT          done1636
+	SUBQ         $0x00000008, R10
+	JLT          done1740
 
-turn1635:
-	VMOVUPS      (BX), Z9
-	VMOVUPS      64(BX), Z10
-	VMOVUPS      (R9), Z11
-	VMOVUPS      128(BX), Z12
-	VMOVUPS      192(BX), Z13
-	VMOVUPS      64(R9), Z14
-	VMOVUPS      256(BX), Z15
-	VMOVUPS      320(BX), Z16
-	VMOVUPS      128(R9), Z17
-	VMOVUPS      (SI), Z18
-	VMULPD       Z18, Z9, Z6
-	VMOVUPS      128(SI), Z19
-	VMULPD       Z19, Z12, Z7
-	VMOVUPS      256(SI), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PD  Z21, Z10, Z6
-	VMOVUPS      192(SI), Z22
-	VFMADD231PD  Z22, Z13, Z7
-	VMOVUPS      320(SI), Z23
-	VFMADD231PD  Z23, Z16, Z8
-	VMULPD       Z6, Z6, Z24
-	VADDPD       Z6, Z6, Z25
+turn1739:
+	VMOVUPS      (BX), Z10
+	VMOVUPS      64(BX), Z11
+	VMOVUPS      (R9), Z12
+	VMOVUPS      128(BX), Z13
+	VMOVUPS      192(BX), Z14
+	VMOVUPS      64(R9), Z15
+	VMOVUPS      256(BX), Z16
+	VMOVUPS      320(BX), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      384(BX), Z19
+	VMOVUPS      448(BX), Z20
+	VMOVUPS      192(R9), Z21
+	VMULPD       (SI), Z10, Z6
+	VMULPD       128(SI), Z13, Z7
+	VMULPD       256(SI), Z16, Z8
+	VMULPD       384(SI), Z19, Z9
+	VFMADD231PD  64(SI), Z11, Z6
+	VFMADD231PD  192(SI), Z14, Z7
+	VFMADD231PD  320(SI), Z17, Z8
+	VFMADD231PD  448(SI), Z20, Z9
+	VMULPD       Z6, Z6, Z22
+	VADDPD       Z6, Z6, Z23
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z25
-	VMULPD       Z6, Z25, Z25
-	VMOVUPS      (R8)(CX*1), Z26
-	VFMADD231PD  Z26, Z24, Z1
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       (R8), Z26, Z26
-	VFMADD231PD  Z11, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z11
-	VADDPD       Z24, Z0, Z0
-	VMULPD       Z7, Z7, Z24
-	VADDPD       Z7, Z7, Z25
+	VFMSUB231PD  (DI), Z6, Z23
+	VMULPD       Z6, Z23, Z23
+	VMOVUPS      (R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z22, Z1
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       (R8), Z24, Z24
+	VFMADD231PD  Z12, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z12
+	VADDPD       Z22, Z0, Z0
+	VMULPD       Z7, Z7, Z22
+	VADDPD       Z7, Z7, Z23
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI), Z7, Z25
-	VMULPD       Z7, Z25, Z25
-	VMOVUPS      64(R8)(CX*1), Z26
-	VFMADD231PD  Z26, Z24, Z1
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       64(R8), Z26, Z26
-	VFMADD231PD  Z14, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z14
-	VADDPD       Z24, Z0, Z0
-	VMULPD       Z8, Z8, Z24
-	VADDPD       Z8, Z8, Z25
+	VFMSUB231PD  64(DI), Z7, Z23
+	VMULPD       Z7, Z23, Z23
+	VMOVUPS      64(R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z22, Z1
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       64(R8), Z24, Z24
+	VFMADD231PD  Z15, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z15
+	VADDPD       Z22, Z0, Z0
+	VMULPD       Z8, Z8, Z22
+	VADDPD       Z8, Z8, Z23
 	VMULPD       Z4, Z8, Z8
-	VFMSUB231PD  128(DI), Z8, Z25
-	VMULPD       Z8, Z25, Z25
-	VMOVUPS      128(R8)(CX*1), Z26
-	VFMADD231PD  Z26, Z24, Z1
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       128(R8), Z26, Z26
-	VFMADD231PD  Z17, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z17
-	VADDPD       Z24, Z0, Z0
-	VFNMADD231PD Z18, Z6, Z9
-	VFNMADD231PD Z21, Z6, Z10
-	VFNMADD231PD Z19, Z7, Z12
-	VFNMADD231PD Z22, Z7, Z13
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z23, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z18
-	VMULPD       Z18, Z9, Z6
-	VMOVUPS      128(SI)(DX*1), Z19
-	VMULPD       Z19, Z12, Z7
-	VMOVUPS      256(SI)(DX*1), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z10, Z6
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z13, Z7
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z16, Z8
-	VMULPD       Z6, Z6, Z24
-	VADDPD       Z6, Z6, Z25
+	VFMSUB231PD  128(DI), Z8, Z23
+	VMULPD       Z8, Z23, Z23
+	VMOVUPS      128(R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z22, Z1
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       128(R8), Z24, Z24
+	VFMADD231PD  Z18, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z18
+	VADDPD       Z22, Z0, Z0
+	VMULPD       Z9, Z9, Z22
+	VADDPD       Z9, Z9, Z23
+	VMULPD       Z4, Z9, Z9
+	VFMSUB231PD  192(DI), Z9, Z23
+	VMULPD       Z9, Z23, Z23
+	VMOVUPS      192(R8)(CX*1), Z24
+	VFMADD231PD  Z24, Z22, Z1
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       192(R8), Z24, Z24
+	VFMADD231PD  Z21, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z21
+	VADDPD       Z22, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z10
+	VFNMADD231PD 64(SI), Z6, Z11
+	VFNMADD231PD 128(SI), Z7, Z13
+	VFNMADD231PD 192(SI), Z7, Z14
+	VFNMADD231PD 256(SI), Z8, Z16
+	VFNMADD231PD 320(SI), Z8, Z17
+	VFNMADD231PD 384(SI), Z9, Z19
+	VFNMADD231PD 448(SI), Z9, Z20
+	VMULPD       (SI)(DX*1), Z10, Z6
+	VMULPD       128(SI)(DX*1), Z13, Z7
+	VMULPD       256(SI)(DX*1), Z16, Z8
+	VMULPD       384(SI)(DX*1), Z19, Z9
+	VFMADD231PD  64(SI)(DX*1), Z11, Z6
+	VFMADD231PD  192(SI)(DX*1), Z14, Z7
+	VFMADD231PD  320(SI)(DX*1), Z17, Z8
+	VFMADD231PD  448(SI)(DX*1), Z20, Z9
+	VMULPD       Z6, Z6, Z22
+	VADDPD       Z6, Z6, Z23
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z25
-	VMULPD       Z6, Z25, Z25
-	VMOVUPS      (R8)(CX*2), Z26
-	VFMADD231PD  Z26, Z24, Z3
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       (R8)(CX*1), Z26, Z26
-	VFMADD231PD  Z11, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z11
-	VADDPD       Z24, Z2, Z2
-	VMULPD       Z7, Z7, Z24
-	VADDPD       Z7, Z7, Z25
+	VFMSUB231PD  (DI)(CX*1), Z6, Z23
+	VMULPD       Z6, Z23, Z23
+	VMOVUPS      (R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z22, Z3
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       (R8)(CX*1), Z24, Z24
+	VFMADD231PD  Z12, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z12
+	VADDPD       Z22, Z2, Z2
+	VMULPD       Z7, Z7, Z22
+	VADDPD       Z7, Z7, Z23
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI)(CX*1), Z7, Z25
-	VMULPD       Z7, Z25, Z25
-	VMOVUPS      64(R8)(CX*2), Z26
-	VFMADD231PD  Z26, Z24, Z3
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       64(R8)(CX*1), Z26, Z26
-	VFMADD231PD  Z14, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z14
-	VADDPD       Z24, Z2, Z2
-	VMULPD       Z8, Z8, Z24
-	VADDPD       Z8, Z8, Z25
+	VFMSUB231PD  64(DI)(CX*1), Z7, Z23
+	VMULPD       Z7, Z23, Z23
+	VMOVUPS      64(R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z22, Z3
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       64(R8)(CX*1), Z24, Z24
+	VFMADD231PD  Z15, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z15
+	VADDPD       Z22, Z2, Z2
+	VMULPD       Z8, Z8, Z22
+	VADDPD       Z8, Z8, Z23
 	VMULPD       Z4, Z8, Z8
-	VFMSUB231PD  128(DI)(CX*1), Z8, Z25
-	VMULPD       Z8, Z25, Z25
-	VMOVUPS      128(R8)(CX*2), Z26
-	VFMADD231PD  Z26, Z24, Z3
-	VMULPD       Z26, Z25, Z24
-	VSUBPD       128(R8)(CX*1), Z26, Z26
-	VFMADD231PD  Z17, Z26, Z24
-	VFMADD231PD  Z5, Z25, Z17
-	VADDPD       Z24, Z2, Z2
-	VFNMADD231PD Z18, Z6, Z9
-	VFNMADD231PD Z21, Z6, Z10
-	VFNMADD231PD Z19, Z7, Z12
-	VFNMADD231PD Z22, Z7, Z13
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z23, Z8, Z16
-	VSHUFF64X2   $0x44, Z10, Z9, Z6
-	VSHUFF64X2   $0xee, Z10, Z9, Z7
+	VFMSUB231PD  128(DI)(CX*1), Z8, Z23
+	VMULPD       Z8, Z23, Z23
+	VMOVUPS      128(R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z22, Z3
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       128(R8)(CX*1), Z24, Z24
+	VFMADD231PD  Z18, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z18
+	VADDPD       Z22, Z2, Z2
+	VMULPD       Z9, Z9, Z22
+	VADDPD       Z9, Z9, Z23
+	VMULPD       Z4, Z9, Z9
+	VFMSUB231PD  192(DI)(CX*1), Z9, Z23
+	VMULPD       Z9, Z23, Z23
+	VMOVUPS      192(R8)(CX*2), Z24
+	VFMADD231PD  Z24, Z22, Z3
+	VMULPD       Z24, Z23, Z22
+	VSUBPD       192(R8)(CX*1), Z24, Z24
+	VFMADD231PD  Z21, Z24, Z22
+	VFMADD231PD  Z5, Z23, Z21
+	VADDPD       Z22, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z10
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z11
+	VFNMADD231PD 128(SI)(DX*1), Z7, Z13
+	VFNMADD231PD 192(SI)(DX*1), Z7, Z14
+	VFNMADD231PD 256(SI)(DX*1), Z8, Z16
+	VFNMADD231PD 320(SI)(DX*1), Z8, Z17
+	VFNMADD231PD 384(SI)(DX*1), Z9, Z19
+	VFNMADD231PD 448(SI)(DX*1), Z9, Z20
+	VSHUFF64X2   $0x44, Z11, Z10, Z6
+	VSHUFF64X2   $0xee, Z11, Z10, Z7
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
-	VMOVUPS      Z11, (R9)
-	VSHUFF64X2   $0x44, Z13, Z12, Z6
-	VSHUFF64X2   $0xee, Z13, Z12, Z7
+	VMOVUPS      Z12, (R9)
+	VSHUFF64X2   $0x44, Z14, Z13, Z6
+	VSHUFF64X2   $0xee, Z14, Z13, Z7
 	VMOVUPS      Z6, 128(BX)
 	VMOVUPS      Z7, 192(BX)
-	VMOVUPS      Z14, 64(R9)
-	VSHUFF64X2   $0x44, Z16, Z15, Z6
-	VSHUFF64X2   $0xee, Z16, Z15, Z7
+	VMOVUPS      Z15, 64(R9)
+	VSHUFF64X2   $0x44, Z17, Z16, Z6
+	VSHUFF64X2   $0xee, Z17, Z16, Z7
 	VMOVUPS      Z6, 256(BX)
 	VMOVUPS      Z7, 320(BX)
-	VMOVUPS      Z17, 128(R9)
-	ADDQ         $0x00000180, BX
-	ADDQ         $0x00000180, SI
-	ADDQ         $0x000000c0, DI
-	ADDQ         $0x000000c0, R8
-	ADDQ         $0x000000c0, R9
-	SUBQ         $0x00000006, R10
-	JGE          turn1635
+	VMOVUPS      Z18, 128(R9)
+	VSHUFF64X2   $0x44, Z20, Z19, Z6
+	VSHUFF64X2   $0xee, Z20, Z19, Z7
+	VMOVUPS      Z6, 384(BX)
+	VMOVUPS      Z7, 448(BX)
+	VMOVUPS      Z21, 192(R9)
+	ADDQ         $0x00000200, BX
+	ADDQ         $0x00000200, SI
+	ADDQ         $0x00000100, DI
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000008, R10
+	JGE          turn1739
 
-done1636:
-	ADDQ $0x00000006, R10
+done1740:
+	ADDQ $0x00000008, R10
 	SUBQ $0x00000002, R10
-	JLT  done1638
+	JLT  done1742
 
-turn1637:
+turn1741:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      (R9), Z9
-	VMOVUPS      (SI), Z10
-	VMULPD       Z10, Z7, Z6
-	VMOVUPS      64(SI), Z11
-	VFMADD231PD  Z11, Z8, Z6
-	VMULPD       Z6, Z6, Z12
-	VADDPD       Z6, Z6, Z13
+	VMULPD       (SI), Z7, Z6
+	VFMADD231PD  64(SI), Z8, Z6
+	VMULPD       Z6, Z6, Z10
+	VADDPD       Z6, Z6, Z11
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z13
-	VMULPD       Z6, Z13, Z13
-	VMOVUPS      (R8)(CX*1), Z14
-	VFMADD231PD  Z14, Z12, Z1
-	VMULPD       Z14, Z13, Z12
-	VSUBPD       (R8), Z14, Z14
-	VFMADD231PD  Z9, Z14, Z12
-	VFMADD231PD  Z5, Z13, Z9
-	VADDPD       Z12, Z0, Z0
-	VFNMADD231PD Z10, Z6, Z7
-	VFNMADD231PD Z11, Z6, Z8
-	VMOVUPS      (SI)(DX*1), Z10
-	VMULPD       Z10, Z7, Z6
-	VMOVUPS      64(SI)(DX*1), Z11
-	VFMADD231PD  Z11, Z8, Z6
-	VMULPD       Z6, Z6, Z12
-	VADDPD       Z6, Z6, Z13
+	VFMSUB231PD  (DI), Z6, Z11
+	VMULPD       Z6, Z11, Z11
+	VMOVUPS      (R8)(CX*1), Z12
+	VFMADD231PD  Z12, Z10, Z1
+	VMULPD       Z12, Z11, Z10
+	VSUBPD       (R8), Z12, Z12
+	VFMADD231PD  Z9, Z12, Z10
+	VFMADD231PD  Z5, Z11, Z9
+	VADDPD       Z10, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z7
+	VFNMADD231PD 64(SI), Z6, Z8
+	VMULPD       (SI)(DX*1), Z7, Z6
+	VFMADD231PD  64(SI)(DX*1), Z8, Z6
+	VMULPD       Z6, Z6, Z10
+	VADDPD       Z6, Z6, Z11
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z13
-	VMULPD       Z6, Z13, Z13
-	VMOVUPS      (R8)(CX*2), Z14
-	VFMADD231PD  Z14, Z12, Z3
-	VMULPD       Z14, Z13, Z12
-	VSUBPD       (R8)(CX*1), Z14, Z14
-	VFMADD231PD  Z9, Z14, Z12
-	VFMADD231PD  Z5, Z13, Z9
-	VADDPD       Z12, Z2, Z2
-	VFNMADD231PD Z10, Z6, Z7
-	VFNMADD231PD Z11, Z6, Z8
+	VFMSUB231PD  (DI)(CX*1), Z6, Z11
+	VMULPD       Z6, Z11, Z11
+	VMOVUPS      (R8)(CX*2), Z12
+	VFMADD231PD  Z12, Z10, Z3
+	VMULPD       Z12, Z11, Z10
+	VSUBPD       (R8)(CX*1), Z12, Z12
+	VFMADD231PD  Z9, Z12, Z10
+	VFMADD231PD  Z5, Z11, Z9
+	VADDPD       Z10, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z7
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z8
 	VSHUFF64X2   $0x44, Z8, Z7, Z6
 	VSHUFF64X2   $0xee, Z8, Z7, Z7
 	VMOVUPS      Z6, (BX)
@@ -44890,9 +46276,9 @@ turn1637:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1637
+	JGE          turn1741
 
-done1638:
+done1742:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -44903,48 +46289,44 @@ done1638:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1640
+	JLT           done1744
 
-turn1639:
+turn1743:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      (R9), Y9
-	VMOVUPS      (SI), Y10
-	VMULPD       Y10, Y7, Y6
-	VMOVUPS      32(SI), Y11
-	VFMADD231PD  Y11, Y8, Y6
-	VMULPD       Y6, Y6, Y12
-	VADDPD       Y6, Y6, Y13
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VMULPD       Y6, Y6, Y10
+	VADDPD       Y6, Y6, Y11
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI), Y6, Y13
-	VMULPD       Y6, Y13, Y13
-	VMOVUPS      (R8)(CX*1), Y14
-	VFMADD231PD  Y14, Y12, Y1
-	VMULPD       Y14, Y13, Y12
-	VSUBPD       (R8), Y14, Y14
-	VFMADD231PD  Y9, Y14, Y12
-	VFMADD231PD  Y5, Y13, Y9
-	VADDPD       Y12, Y0, Y0
-	VFNMADD231PD Y10, Y6, Y7
-	VFNMADD231PD Y11, Y6, Y8
-	VMOVUPS      (SI)(DX*1), Y10
-	VMULPD       Y10, Y7, Y6
-	VMOVUPS      32(SI)(DX*1), Y11
-	VFMADD231PD  Y11, Y8, Y6
-	VMULPD       Y6, Y6, Y12
-	VADDPD       Y6, Y6, Y13
+	VFMSUB231PD  (DI), Y6, Y11
+	VMULPD       Y6, Y11, Y11
+	VMOVUPS      (R8)(CX*1), Y12
+	VFMADD231PD  Y12, Y10, Y1
+	VMULPD       Y12, Y11, Y10
+	VSUBPD       (R8), Y12, Y12
+	VFMADD231PD  Y9, Y12, Y10
+	VFMADD231PD  Y5, Y11, Y9
+	VADDPD       Y10, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VMULPD       Y6, Y6, Y10
+	VADDPD       Y6, Y6, Y11
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI)(CX*1), Y6, Y13
-	VMULPD       Y6, Y13, Y13
-	VMOVUPS      (R8)(CX*2), Y14
-	VFMADD231PD  Y14, Y12, Y3
-	VMULPD       Y14, Y13, Y12
-	VSUBPD       (R8)(CX*1), Y14, Y14
-	VFMADD231PD  Y9, Y14, Y12
-	VFMADD231PD  Y5, Y13, Y9
-	VADDPD       Y12, Y2, Y2
-	VFNMADD231PD Y10, Y6, Y7
-	VFNMADD231PD Y11, Y6, Y8
+	VFMSUB231PD  (DI)(CX*1), Y6, Y11
+	VMULPD       Y6, Y11, Y11
+	VMOVUPS      (R8)(CX*2), Y12
+	VFMADD231PD  Y12, Y10, Y3
+	VMULPD       Y12, Y11, Y10
+	VSUBPD       (R8)(CX*1), Y12, Y12
+	VFMADD231PD  Y9, Y12, Y10
+	VFMADD231PD  Y5, Y11, Y9
+	VADDPD       Y10, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, (R9)
@@ -44954,9 +46336,9 @@ turn1639:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1639
+	JGE          turn1743
 
-done1640:
+done1744:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -44973,18 +46355,18 @@ done1640:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1628
-	JMP     chosen1610
+	JNZ     repeat1732
+	JMP     chosen1714
 
-other1625:
+other1729:
 	CMPQ dim+224(FP), $0x00000003
-	JNE  other1641
+	JNE  other1745
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1643
+	JLT  done1747
 
-turn1642:
+turn1746:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -45024,12 +46406,12 @@ turn1642:
 	VMOVUPS    Z1, 128(DI)(DX*1)
 	ADDQ       $0x000000c0, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1642
+	JGE        turn1746
 
-done1643:
+done1747:
 	ADDQ $0x00000002, SI
 
-repeat1644:
+repeat1748:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -45047,130 +46429,165 @@ repeat1644:
 	MOVQ         16(SP), R10
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000004, R10
-	JLT          done1646
+	SUBQ         $0x00000006, R10
+	JLT          done1750
 
-turn1645:
-	VMOVUPS      (BX), Z9
+turn1749:
+	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z6
 	VMOVUPS      128(BX), Z7
-	VSHUFF64X2   $0xe4, Z6, Z9, Z8
-	VSHUFF64X2   $0x4e, Z7, Z9, Z9
-	VSHUFF64X2   $0xe4, Z7, Z6, Z10
-	VMOVUPS      (R9), Z11
-	VMOVUPS      192(BX), Z13
+	VSHUFF64X2   $0xe4, Z6, Z8, Z9
+	VSHUFF64X2   $0x4e, Z7, Z8, Z10
+	VSHUFF64X2   $0xe4, Z7, Z6, Z11
+	VMOVUPS      (R9), Z12
+	VMOVUPS      192(BX), Z8
 	VMOVUPS      256(BX), Z6
 	VMOVUPS      320(BX), Z7
-	VSHUFF64X2   $0xe4, Z6, Z13, Z12
-	VSHUFF64X2   $0x4e, Z7, Z13, Z13
-	VSHUFF64X2   $0xe4, Z7, Z6, Z14
-	VMOVUPS      64(R9), Z15
-	VMOVUPS      (SI), Z16
-	VMULPD       Z16, Z8, Z6
-	VMOVUPS      192(SI), Z17
-	VMULPD       Z17, Z12, Z7
-	VMOVUPS      64(SI), Z18
-	VFMADD231PD  Z18, Z9, Z6
-	VMOVUPS      256(SI), Z19
-	VFMADD231PD  Z19, Z13, Z7
-	VMOVUPS      128(SI), Z20
-	VFMADD231PD  Z20, Z10, Z6
-	VMOVUPS      320(SI), Z21
-	VFMADD231PD  Z21, Z14, Z7
-	VMULPD       Z6, Z6, Z22
-	VADDPD       Z6, Z6, Z23
+	VSHUFF64X2   $0xe4, Z6, Z8, Z13
+	VSHUFF64X2   $0x4e, Z7, Z8, Z14
+	VSHUFF64X2   $0xe4, Z7, Z6, Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      384(BX), Z8
+	VMOVUPS      448(BX), Z6
+	VMOVUPS      512(BX), Z7
+	VSHUFF64X2   $0xe4, Z6, Z8, Z17
+	VSHUFF64X2   $0x4e, Z7, Z8, Z18
+	VSHUFF64X2   $0xe4, Z7, Z6, Z19
+	VMOVUPS      128(R9), Z20
+	VMULPD       (SI), Z9, Z6
+	VMULPD       192(SI), Z13, Z7
+	VMULPD       384(SI), Z17, Z8
+	VFMADD231PD  64(SI), Z10, Z6
+	VFMADD231PD  256(SI), Z14, Z7
+	VFMADD231PD  448(SI), Z18, Z8
+	VFMADD231PD  128(SI), Z11, Z6
+	VFMADD231PD  320(SI), Z15, Z7
+	VFMADD231PD  512(SI), Z19, Z8
+	VMULPD       Z6, Z6, Z21
+	VADDPD       Z6, Z6, Z22
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z23
-	VMULPD       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       (R8), Z24, Z24
-	VFMADD231PD  Z11, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z11
-	VADDPD       Z22, Z0, Z0
-	VMULPD       Z7, Z7, Z22
-	VADDPD       Z7, Z7, Z23
+	VFMSUB231PD  (DI), Z6, Z22
+	VMULPD       Z6, Z22, Z22
+	VMOVUPS      (R8)(CX*1), Z23
+	VFMADD231PD  Z23, Z21, Z1
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       (R8), Z23, Z23
+	VFMADD231PD  Z12, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z12
+	VADDPD       Z21, Z0, Z0
+	VMULPD       Z7, Z7, Z21
+	VADDPD       Z7, Z7, Z22
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI), Z7, Z23
-	VMULPD       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       64(R8), Z24, Z24
-	VFMADD231PD  Z15, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z15
-	VADDPD       Z22, Z0, Z0
-	VFNMADD231PD Z16, Z6, Z8
-	VFNMADD231PD Z18, Z6, Z9
-	VFNMADD231PD Z20, Z6, Z10
-	VFNMADD231PD Z17, Z7, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z21, Z7, Z14
-	VMOVUPS      (SI)(DX*1), Z16
-	VMULPD       Z16, Z8, Z6
-	VMOVUPS      192(SI)(DX*1), Z17
-	VMULPD       Z17, Z12, Z7
-	VMOVUPS      64(SI)(DX*1), Z18
-	VFMADD231PD  Z18, Z9, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VFMADD231PD  Z19, Z13, Z7
-	VMOVUPS      128(SI)(DX*1), Z20
-	VFMADD231PD  Z20, Z10, Z6
-	VMOVUPS      320(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z14, Z7
-	VMULPD       Z6, Z6, Z22
-	VADDPD       Z6, Z6, Z23
+	VFMSUB231PD  64(DI), Z7, Z22
+	VMULPD       Z7, Z22, Z22
+	VMOVUPS      64(R8)(CX*1), Z23
+	VFMADD231PD  Z23, Z21, Z1
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       64(R8), Z23, Z23
+	VFMADD231PD  Z16, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z16
+	VADDPD       Z21, Z0, Z0
+	VMULPD       Z8, Z8, Z21
+	VADDPD       Z8, Z8, Z22
+	VMULPD       Z4, Z8, Z8
+	VFMSUB231PD  128(DI), Z8, Z22
+	VMULPD       Z8, Z22, Z22
+	VMOVUPS      128(R8)(CX*1), Z23
+	VFMADD231PD  Z23, Z21, Z1
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       128(R8), Z23, Z23
+	VFMADD231PD  Z20, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z20
+	VADDPD       Z21, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z9
+	VFNMADD231PD 64(SI), Z6, Z10
+	VFNMADD231PD 128(SI), Z6, Z11
+	VFNMADD231PD 192(SI), Z7, Z13
+	VFNMADD231PD 256(SI), Z7, Z14
+	VFNMADD231PD 320(SI), Z7, Z15
+	VFNMADD231PD 384(SI), Z8, Z17
+	VFNMADD231PD 448(SI), Z8, Z18
+	VFNMADD231PD 512(SI), Z8, Z19
+	VMULPD       (SI)(DX*1), Z9, Z6
+	VMULPD       192(SI)(DX*1), Z13, Z7
+	VMULPD       384(SI)(DX*1), Z17, Z8
+	VFMADD231PD  64(SI)(DX*1), Z10, Z6
+	VFMADD231PD  256(SI)(DX*1), Z14, Z7
+	VFMADD231PD  448(SI)(DX*1), Z18, Z8
+	VFMADD231PD  128(SI)(DX*1), Z11, Z6
+	VFMADD231PD  320(SI)(DX*1), Z15, Z7
+	VFMADD231PD  512(SI)(DX*1), Z19, Z8
+	VMULPD       Z6, Z6, Z21
+	VADDPD       Z6, Z6, Z22
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z23
-	VMULPD       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       (R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z11, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z11
-	VADDPD       Z22, Z2, Z2
-	VMULPD       Z7, Z7, Z22
-	VADDPD       Z7, Z7, Z23
+	VFMSUB231PD  (DI)(CX*1), Z6, Z22
+	VMULPD       Z6, Z22, Z22
+	VMOVUPS      (R8)(CX*2), Z23
+	VFMADD231PD  Z23, Z21, Z3
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       (R8)(CX*1), Z23, Z23
+	VFMADD231PD  Z12, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z12
+	VADDPD       Z21, Z2, Z2
+	VMULPD       Z7, Z7, Z21
+	VADDPD       Z7, Z7, Z22
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI)(CX*1), Z7, Z23
-	VMULPD       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       64(R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z15, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z15
-	VADDPD       Z22, Z2, Z2
-	VFNMADD231PD Z16, Z6, Z8
-	VFNMADD231PD Z18, Z6, Z9
-	VFNMADD231PD Z20, Z6, Z10
-	VFNMADD231PD Z17, Z7, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z21, Z7, Z14
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, 128(BX)
-	VMOVUPS      Z11, (R9)
-	VMOVUPS      Z12, 192(BX)
-	VMOVUPS      Z13, 256(BX)
-	VMOVUPS      Z14, 320(BX)
-	VMOVUPS      Z15, 64(R9)
-	ADDQ         $0x00000180, BX
-	ADDQ         $0x00000180, SI
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000004, R10
-	JGE          turn1645
+	VFMSUB231PD  64(DI)(CX*1), Z7, Z22
+	VMULPD       Z7, Z22, Z22
+	VMOVUPS      64(R8)(CX*2), Z23
+	VFMADD231PD  Z23, Z21, Z3
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       64(R8)(CX*1), Z23, Z23
+	VFMADD231PD  Z16, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z16
+	VADDPD       Z21, Z2, Z2
+	VMULPD       Z8, Z8, Z21
+	VADDPD       Z8, Z8, Z22
+	VMULPD       Z4, Z8, Z8
+	VFMSUB231PD  128(DI)(CX*1), Z8, Z22
+	VMULPD       Z8, Z22, Z22
+	VMOVUPS      128(R8)(CX*2), Z23
+	VFMADD231PD  Z23, Z21, Z3
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       128(R8)(CX*1), Z23, Z23
+	VFMADD231PD  Z20, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z20
+	VADDPD       Z21, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z7, Z13
+	VFNMADD231PD 256(SI)(DX*1), Z7, Z14
+	VFNMADD231PD 320(SI)(DX*1), Z7, Z15
+	VFNMADD231PD 384(SI)(DX*1), Z8, Z17
+	VFNMADD231PD 448(SI)(DX*1), Z8, Z18
+	VFNMADD231PD 512(SI)(DX*1), Z8, Z19
+	VMOVUPS      Z9, (BX)
+	VMOVUPS      Z10, 64(BX)
+	VMOVUPS      Z11, 128(BX)
+	VMOVUPS      Z12, (R9)
+	VMOVUPS      Z13, 192(BX)
+	VMOVUPS      Z14, 256(BX)
+	VMOVUPS      Z15, 320(BX)
+	VMOVUPS      Z16, 64(R9)
+	VMOVUPS      Z17, 384(BX)
+	VMOVUPS      Z18, 448(BX)
+	VMOVUPS      Z19, 512(BX)
+	VMOVUPS      Z20, 128(R9)
+	ADDQ         $0x00000240, BX
+	ADDQ         $0x00000240, SI
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x000000c0, R9
+	SUBQ         $0x00000006, R10
+	JGE          turn1749
 
-done1646:
-	ADDQ $0x00000004, R10
+done1750:
+	ADDQ $0x00000006, R10
 	SUBQ $0x00000002, R10
-	JLT  done1648
+	JLT  done1752
 
-turn1647:
+turn1751:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z6
 	VMOVUPS      128(BX), Z9
@@ -45178,48 +46595,42 @@ turn1647:
 	VSHUFF64X2   $0x4e, Z9, Z8, Z8
 	VSHUFF64X2   $0xe4, Z9, Z6, Z9
 	VMOVUPS      (R9), Z10
-	VMOVUPS      (SI), Z11
-	VMULPD       Z11, Z7, Z6
-	VMOVUPS      64(SI), Z12
-	VFMADD231PD  Z12, Z8, Z6
-	VMOVUPS      128(SI), Z13
-	VFMADD231PD  Z13, Z9, Z6
-	VMULPD       Z6, Z6, Z14
-	VADDPD       Z6, Z6, Z15
+	VMULPD       (SI), Z7, Z6
+	VFMADD231PD  64(SI), Z8, Z6
+	VFMADD231PD  128(SI), Z9, Z6
+	VMULPD       Z6, Z6, Z11
+	VADDPD       Z6, Z6, Z12
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z15
-	VMULPD       Z6, Z15, Z15
-	VMOVUPS      (R8)(CX*1), Z16
-	VFMADD231PD  Z16, Z14, Z1
-	VMULPD       Z16, Z15, Z14
-	VSUBPD       (R8), Z16, Z16
-	VFMADD231PD  Z10, Z16, Z14
-	VFMADD231PD  Z5, Z15, Z10
-	VADDPD       Z14, Z0, Z0
-	VFNMADD231PD Z11, Z6, Z7
-	VFNMADD231PD Z12, Z6, Z8
-	VFNMADD231PD Z13, Z6, Z9
-	VMOVUPS      (SI)(DX*1), Z11
-	VMULPD       Z11, Z7, Z6
-	VMOVUPS      64(SI)(DX*1), Z12
-	VFMADD231PD  Z12, Z8, Z6
-	VMOVUPS      128(SI)(DX*1), Z13
-	VFMADD231PD  Z13, Z9, Z6
-	VMULPD       Z6, Z6, Z14
-	VADDPD       Z6, Z6, Z15
+	VFMSUB231PD  (DI), Z6, Z12
+	VMULPD       Z6, Z12, Z12
+	VMOVUPS      (R8)(CX*1), Z13
+	VFMADD231PD  Z13, Z11, Z1
+	VMULPD       Z13, Z12, Z11
+	VSUBPD       (R8), Z13, Z13
+	VFMADD231PD  Z10, Z13, Z11
+	VFMADD231PD  Z5, Z12, Z10
+	VADDPD       Z11, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z7
+	VFNMADD231PD 64(SI), Z6, Z8
+	VFNMADD231PD 128(SI), Z6, Z9
+	VMULPD       (SI)(DX*1), Z7, Z6
+	VFMADD231PD  64(SI)(DX*1), Z8, Z6
+	VFMADD231PD  128(SI)(DX*1), Z9, Z6
+	VMULPD       Z6, Z6, Z11
+	VADDPD       Z6, Z6, Z12
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z15
-	VMULPD       Z6, Z15, Z15
-	VMOVUPS      (R8)(CX*2), Z16
-	VFMADD231PD  Z16, Z14, Z3
-	VMULPD       Z16, Z15, Z14
-	VSUBPD       (R8)(CX*1), Z16, Z16
-	VFMADD231PD  Z10, Z16, Z14
-	VFMADD231PD  Z5, Z15, Z10
-	VADDPD       Z14, Z2, Z2
-	VFNMADD231PD Z11, Z6, Z7
-	VFNMADD231PD Z12, Z6, Z8
-	VFNMADD231PD Z13, Z6, Z9
+	VFMSUB231PD  (DI)(CX*1), Z6, Z12
+	VMULPD       Z6, Z12, Z12
+	VMOVUPS      (R8)(CX*2), Z13
+	VFMADD231PD  Z13, Z11, Z3
+	VMULPD       Z13, Z12, Z11
+	VSUBPD       (R8)(CX*1), Z13, Z13
+	VFMADD231PD  Z10, Z13, Z11
+	VFMADD231PD  Z5, Z12, Z10
+	VADDPD       Z11, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z7
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z8
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z9
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, 64(BX)
 	VMOVUPS      Z9, 128(BX)
@@ -45230,9 +46641,9 @@ turn1647:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1647
+	JGE          turn1751
 
-done1648:
+done1752:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -45243,55 +46654,49 @@ done1648:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1650
+	JLT           done1754
 
-turn1649:
+turn1753:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
 	VMOVUPS      (R9), Y10
-	VMOVUPS      (SI), Y11
-	VMULPD       Y11, Y7, Y6
-	VMOVUPS      32(SI), Y12
-	VFMADD231PD  Y12, Y8, Y6
-	VMOVUPS      64(SI), Y13
-	VFMADD231PD  Y13, Y9, Y6
-	VMULPD       Y6, Y6, Y14
-	VADDPD       Y6, Y6, Y15
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VFMADD231PD  64(SI), Y9, Y6
+	VMULPD       Y6, Y6, Y11
+	VADDPD       Y6, Y6, Y12
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI), Y6, Y15
-	VMULPD       Y6, Y15, Y15
-	VMOVUPS      (R8)(CX*1), Y16
-	VFMADD231PD  Y16, Y14, Y1
-	VMULPD       Y16, Y15, Y14
-	VSUBPD       (R8), Y16, Y16
-	VFMADD231PD  Y10, Y16, Y14
-	VFMADD231PD  Y5, Y15, Y10
-	VADDPD       Y14, Y0, Y0
-	VFNMADD231PD Y11, Y6, Y7
-	VFNMADD231PD Y12, Y6, Y8
-	VFNMADD231PD Y13, Y6, Y9
-	VMOVUPS      (SI)(DX*1), Y11
-	VMULPD       Y11, Y7, Y6
-	VMOVUPS      32(SI)(DX*1), Y12
-	VFMADD231PD  Y12, Y8, Y6
-	VMOVUPS      64(SI)(DX*1), Y13
-	VFMADD231PD  Y13, Y9, Y6
-	VMULPD       Y6, Y6, Y14
-	VADDPD       Y6, Y6, Y15
+	VFMSUB231PD  (DI), Y6, Y12
+	VMULPD       Y6, Y12, Y12
+	VMOVUPS      (R8)(CX*1), Y13
+	VFMADD231PD  Y13, Y11, Y1
+	VMULPD       Y13, Y12, Y11
+	VSUBPD       (R8), Y13, Y13
+	VFMADD231PD  Y10, Y13, Y11
+	VFMADD231PD  Y5, Y12, Y10
+	VADDPD       Y11, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y6
+	VMULPD       Y6, Y6, Y11
+	VADDPD       Y6, Y6, Y12
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI)(CX*1), Y6, Y15
-	VMULPD       Y6, Y15, Y15
-	VMOVUPS      (R8)(CX*2), Y16
-	VFMADD231PD  Y16, Y14, Y3
-	VMULPD       Y16, Y15, Y14
-	VSUBPD       (R8)(CX*1), Y16, Y16
-	VFMADD231PD  Y10, Y16, Y14
-	VFMADD231PD  Y5, Y15, Y10
-	VADDPD       Y14, Y2, Y2
-	VFNMADD231PD Y11, Y6, Y7
-	VFNMADD231PD Y12, Y6, Y8
-	VFNMADD231PD Y13, Y6, Y9
+	VFMSUB231PD  (DI)(CX*1), Y6, Y12
+	VMULPD       Y6, Y12, Y12
+	VMOVUPS      (R8)(CX*2), Y13
+	VFMADD231PD  Y13, Y11, Y3
+	VMULPD       Y13, Y12, Y11
+	VSUBPD       (R8)(CX*1), Y13, Y13
+	VFMADD231PD  Y10, Y13, Y11
+	VFMADD231PD  Y5, Y12, Y10
+	VADDPD       Y11, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, 64(BX)
@@ -45302,9 +46707,9 @@ turn1649:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1649
+	JGE          turn1753
 
-done1650:
+done1754:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -45332,176 +46737,205 @@ done1650:
 	MOVQ         16(SP), R10
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000004, R10
-	JLT          done1652
+	SUBQ         $0x00000006, R10
+	JLT          done1756
 
-turn1651:
-	VMOVUPS      (BX), Z8
-	VMOVUPS      64(BX), Z9
-	VMOVUPS      128(BX), Z10
-	VMOVUPS      (R9), Z11
-	VMOVUPS      192(BX), Z12
-	VMOVUPS      256(BX), Z13
-	VMOVUPS      320(BX), Z14
-	VMOVUPS      64(R9), Z15
-	VMOVUPS      (SI), Z16
-	VMULPD       Z16, Z8, Z6
-	VMOVUPS      192(SI), Z17
-	VMULPD       Z17, Z12, Z7
-	VMOVUPS      64(SI), Z18
-	VFMADD231PD  Z18, Z9, Z6
-	VMOVUPS      256(SI), Z19
-	VFMADD231PD  Z19, Z13, Z7
-	VMOVUPS      128(SI), Z20
-	VFMADD231PD  Z20, Z10, Z6
-	VMOVUPS      320(SI), Z21
-	VFMADD231PD  Z21, Z14, Z7
-	VMULPD       Z6, Z6, Z22
-	VADDPD       Z6, Z6, Z23
+turn1755:
+	VMOVUPS      (BX), Z9
+	VMOVUPS      64(BX), Z10
+	VMOVUPS      128(BX), Z11
+	VMOVUPS      (R9), Z12
+	VMOVUPS      192(BX), Z13
+	VMOVUPS      256(BX), Z14
+	VMOVUPS      320(BX), Z15
+	VMOVUPS      64(R9), Z16
+	VMOVUPS      384(BX), Z17
+	VMOVUPS      448(BX), Z18
+	VMOVUPS      512(BX), Z19
+	VMOVUPS      128(R9), Z20
+	VMULPD       (SI), Z9, Z6
+	VMULPD       192(SI), Z13, Z7
+	VMULPD       384(SI), Z17, Z8
+	VFMADD231PD  64(SI), Z10, Z6
+	VFMADD231PD  256(SI), Z14, Z7
+	VFMADD231PD  448(SI), Z18, Z8
+	VFMADD231PD  128(SI), Z11, Z6
+	VFMADD231PD  320(SI), Z15, Z7
+	VFMADD231PD  512(SI), Z19, Z8
+	VMULPD       Z6, Z6, Z21
+	VADDPD       Z6, Z6, Z22
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z23
-	VMULPD       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       (R8), Z24, Z24
-	VFMADD231PD  Z11, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z11
-	VADDPD       Z22, Z0, Z0
-	VMULPD       Z7, Z7, Z22
-	VADDPD       Z7, Z7, Z23
+	VFMSUB231PD  (DI), Z6, Z22
+	VMULPD       Z6, Z22, Z22
+	VMOVUPS      (R8)(CX*1), Z23
+	VFMADD231PD  Z23, Z21, Z1
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       (R8), Z23, Z23
+	VFMADD231PD  Z12, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z12
+	VADDPD       Z21, Z0, Z0
+	VMULPD       Z7, Z7, Z21
+	VADDPD       Z7, Z7, Z22
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI), Z7, Z23
-	VMULPD       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*1), Z24
-	VFMADD231PD  Z24, Z22, Z1
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       64(R8), Z24, Z24
-	VFMADD231PD  Z15, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z15
-	VADDPD       Z22, Z0, Z0
-	VFNMADD231PD Z16, Z6, Z8
-	VFNMADD231PD Z18, Z6, Z9
-	VFNMADD231PD Z20, Z6, Z10
-	VFNMADD231PD Z17, Z7, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z21, Z7, Z14
-	VMOVUPS      (SI)(DX*1), Z16
-	VMULPD       Z16, Z8, Z6
-	VMOVUPS      192(SI)(DX*1), Z17
-	VMULPD       Z17, Z12, Z7
-	VMOVUPS      64(SI)(DX*1), Z18
-	VFMADD231PD  Z18, Z9, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VFMADD231PD  Z19, Z13, Z7
-	VMOVUPS      128(SI)(DX*1), Z20
-	VFMADD231PD  Z20, Z10, Z6
-	VMOVUPS      320(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z14, Z7
-	VMULPD       Z6, Z6, Z22
-	VADDPD       Z6, Z6, Z23
+	VFMSUB231PD  64(DI), Z7, Z22
+	VMULPD       Z7, Z22, Z22
+	VMOVUPS      64(R8)(CX*1), Z23
+	VFMADD231PD  Z23, Z21, Z1
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       64(R8), Z23, Z23
+	VFMADD231PD  Z16, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z16
+	VADDPD       Z21, Z0, Z0
+	VMULPD       Z8, Z8, Z21
+	VADDPD       Z8, Z8, Z22
+	VMULPD       Z4, Z8, Z8
+	VFMSUB231PD  128(DI), Z8, Z22
+	VMULPD       Z8, Z22, Z22
+	VMOVUPS      128(R8)(CX*1), Z23
+	VFMADD231PD  Z23, Z21, Z1
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       128(R8), Z23, Z23
+	VFMADD231PD  Z20, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z20
+	VADDPD       Z21, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z9
+	VFNMADD231PD 64(SI), Z6, Z10
+	VFNMADD231PD 128(SI), Z6, Z11
+	VFNMADD231PD 192(SI), Z7, Z13
+	VFNMADD231PD 256(SI), Z7, Z14
+	VFNMADD231PD 320(SI), Z7, Z15
+	VFNMADD231PD 384(SI), Z8, Z17
+	VFNMADD231PD 448(SI), Z8, Z18
+	VFNMADD231PD 512(SI), Z8, Z19
+	VMULPD       (SI)(DX*1), Z9, Z6
+	VMULPD       192(SI)(DX*1), Z13, Z7
+	VMULPD       384(SI)(DX*1), Z17, Z8
+	VFMADD231PD  64(SI)(DX*1), Z10, Z6
+	VFMADD231PD  256(SI)(DX*1), Z14, Z7
+	VFMADD231PD  448(SI)(DX*1), Z18, Z8
+	VFMADD231PD  128(SI)(DX*1), Z11, Z6
+	VFMADD231PD  320(SI)(DX*1), Z15, Z7
+	VFMADD231PD  512(SI)(DX*1), Z19, Z8
+	VMULPD       Z6, Z6, Z21
+	VADDPD       Z6, Z6, Z22
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z23
-	VMULPD       Z6, Z23, Z23
-	VMOVUPS      (R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       (R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z11, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z11
-	VADDPD       Z22, Z2, Z2
-	VMULPD       Z7, Z7, Z22
-	VADDPD       Z7, Z7, Z23
+	VFMSUB231PD  (DI)(CX*1), Z6, Z22
+	VMULPD       Z6, Z22, Z22
+	VMOVUPS      (R8)(CX*2), Z23
+	VFMADD231PD  Z23, Z21, Z3
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       (R8)(CX*1), Z23, Z23
+	VFMADD231PD  Z12, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z12
+	VADDPD       Z21, Z2, Z2
+	VMULPD       Z7, Z7, Z21
+	VADDPD       Z7, Z7, Z22
 	VMULPD       Z4, Z7, Z7
-	VFMSUB231PD  64(DI)(CX*1), Z7, Z23
-	VMULPD       Z7, Z23, Z23
-	VMOVUPS      64(R8)(CX*2), Z24
-	VFMADD231PD  Z24, Z22, Z3
-	VMULPD       Z24, Z23, Z22
-	VSUBPD       64(R8)(CX*1), Z24, Z24
-	VFMADD231PD  Z15, Z24, Z22
-	VFMADD231PD  Z5, Z23, Z15
-	VADDPD       Z22, Z2, Z2
-	VFNMADD231PD Z16, Z6, Z8
-	VFNMADD231PD Z18, Z6, Z9
-	VFNMADD231PD Z20, Z6, Z10
-	VFNMADD231PD Z17, Z7, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z21, Z7, Z14
-	VSHUFF64X2   $0x44, Z9, Z8, Z6
-	VSHUFF64X2   $0xe4, Z8, Z10, Z7
-	VSHUFF64X2   $0xee, Z10, Z9, Z8
+	VFMSUB231PD  64(DI)(CX*1), Z7, Z22
+	VMULPD       Z7, Z22, Z22
+	VMOVUPS      64(R8)(CX*2), Z23
+	VFMADD231PD  Z23, Z21, Z3
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       64(R8)(CX*1), Z23, Z23
+	VFMADD231PD  Z16, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z16
+	VADDPD       Z21, Z2, Z2
+	VMULPD       Z8, Z8, Z21
+	VADDPD       Z8, Z8, Z22
+	VMULPD       Z4, Z8, Z8
+	VFMSUB231PD  128(DI)(CX*1), Z8, Z22
+	VMULPD       Z8, Z22, Z22
+	VMOVUPS      128(R8)(CX*2), Z23
+	VFMADD231PD  Z23, Z21, Z3
+	VMULPD       Z23, Z22, Z21
+	VSUBPD       128(R8)(CX*1), Z23, Z23
+	VFMADD231PD  Z20, Z23, Z21
+	VFMADD231PD  Z5, Z22, Z20
+	VADDPD       Z21, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z7, Z13
+	VFNMADD231PD 256(SI)(DX*1), Z7, Z14
+	VFNMADD231PD 320(SI)(DX*1), Z7, Z15
+	VFNMADD231PD 384(SI)(DX*1), Z8, Z17
+	VFNMADD231PD 448(SI)(DX*1), Z8, Z18
+	VFNMADD231PD 512(SI)(DX*1), Z8, Z19
+	VSHUFF64X2   $0x44, Z10, Z9, Z6
+	VSHUFF64X2   $0xe4, Z9, Z11, Z7
+	VSHUFF64X2   $0xee, Z11, Z10, Z8
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	VMOVUPS      Z8, 128(BX)
-	VMOVUPS      Z11, (R9)
-	VSHUFF64X2   $0x44, Z13, Z12, Z6
-	VSHUFF64X2   $0xe4, Z12, Z14, Z7
-	VSHUFF64X2   $0xee, Z14, Z13, Z8
+	VMOVUPS      Z12, (R9)
+	VSHUFF64X2   $0x44, Z14, Z13, Z6
+	VSHUFF64X2   $0xe4, Z13, Z15, Z7
+	VSHUFF64X2   $0xee, Z15, Z14, Z8
 	VMOVUPS      Z6, 192(BX)
 	VMOVUPS      Z7, 256(BX)
 	VMOVUPS      Z8, 320(BX)
-	VMOVUPS      Z15, 64(R9)
-	ADDQ         $0x00000180, BX
-	ADDQ         $0x00000180, SI
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000004, R10
-	JGE          turn1651
+	VMOVUPS      Z16, 64(R9)
+	VSHUFF64X2   $0x44, Z18, Z17, Z6
+	VSHUFF64X2   $0xe4, Z17, Z19, Z7
+	VSHUFF64X2   $0xee, Z19, Z18, Z8
+	VMOVUPS      Z6, 384(BX)
+	VMOVUPS      Z7, 448(BX)
+	VMOVUPS      Z8, 512(BX)
+	VMOVUPS      Z20, 128(R9)
+	ADDQ         $0x00000240, BX
+	ADDQ         $0x00000240, SI
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x000000c0, R9
+	SUBQ         $0x00000006, R10
+	JGE          turn1755
 
-done1652:
-	ADDQ $0x00000004, R10
+done1756:
+	ADDQ $0x00000006, R10
 	SUBQ $0x00000002, R10
-	JLT  done1654
+	JLT  done1758
 
-turn1653:
+turn1757:
 	VMOVUPS      (BX), Z7
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z9
 	VMOVUPS      (R9), Z10
-	VMOVUPS      (SI), Z11
-	VMULPD       Z11, Z7, Z6
-	VMOVUPS      64(SI), Z12
-	VFMADD231PD  Z12, Z8, Z6
-	VMOVUPS      128(SI), Z13
-	VFMADD231PD  Z13, Z9, Z6
-	VMULPD       Z6, Z6, Z14
-	VADDPD       Z6, Z6, Z15
+	VMULPD       (SI), Z7, Z6
+	VFMADD231PD  64(SI), Z8, Z6
+	VFMADD231PD  128(SI), Z9, Z6
+	VMULPD       Z6, Z6, Z11
+	VADDPD       Z6, Z6, Z12
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z15
-	VMULPD       Z6, Z15, Z15
-	VMOVUPS      (R8)(CX*1), Z16
-	VFMADD231PD  Z16, Z14, Z1
-	VMULPD       Z16, Z15, Z14
-	VSUBPD       (R8), Z16, Z16
-	VFMADD231PD  Z10, Z16, Z14
-	VFMADD231PD  Z5, Z15, Z10
-	VADDPD       Z14, Z0, Z0
-	VFNMADD231PD Z11, Z6, Z7
-	VFNMADD231PD Z12, Z6, Z8
-	VFNMADD231PD Z13, Z6, Z9
-	VMOVUPS      (SI)(DX*1), Z11
-	VMULPD       Z11, Z7, Z6
-	VMOVUPS      64(SI)(DX*1), Z12
-	VFMADD231PD  Z12, Z8, Z6
-	VMOVUPS      128(SI)(DX*1), Z13
-	VFMADD231PD  Z13, Z9, Z6
-	VMULPD       Z6, Z6, Z14
-	VADDPD       Z6, Z6, Z15
+	VFMSUB231PD  (DI), Z6, Z12
+	VMULPD       Z6, Z12, Z12
+	VMOVUPS      (R8)(CX*1), Z13
+	VFMADD231PD  Z13, Z11, Z1
+	VMULPD       Z13, Z12, Z11
+	VSUBPD       (R8), Z13, Z13
+	VFMADD231PD  Z10, Z13, Z11
+	VFMADD231PD  Z5, Z12, Z10
+	VADDPD       Z11, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z7
+	VFNMADD231PD 64(SI), Z6, Z8
+	VFNMADD231PD 128(SI), Z6, Z9
+	VMULPD       (SI)(DX*1), Z7, Z6
+	VFMADD231PD  64(SI)(DX*1), Z8, Z6
+	VFMADD231PD  128(SI)(DX*1), Z9, Z6
+	VMULPD       Z6, Z6, Z11
+	VADDPD       Z6, Z6, Z12
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z15
-	VMULPD       Z6, Z15, Z15
-	VMOVUPS      (R8)(CX*2), Z16
-	VFMADD231PD  Z16, Z14, Z3
-	VMULPD       Z16, Z15, Z14
-	VSUBPD       (R8)(CX*1), Z16, Z16
-	VFMADD231PD  Z10, Z16, Z14
-	VFMADD231PD  Z5, Z15, Z10
-	VADDPD       Z14, Z2, Z2
-	VFNMADD231PD Z11, Z6, Z7
-	VFNMADD231PD Z12, Z6, Z8
-	VFNMADD231PD Z13, Z6, Z9
+	VFMSUB231PD  (DI)(CX*1), Z6, Z12
+	VMULPD       Z6, Z12, Z12
+	VMOVUPS      (R8)(CX*2), Z13
+	VFMADD231PD  Z13, Z11, Z3
+	VMULPD       Z13, Z12, Z11
+	VSUBPD       (R8)(CX*1), Z13, Z13
+	VFMADD231PD  Z10, Z13, Z11
+	VFMADD231PD  Z5, Z12, Z10
+	VADDPD       Z11, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z7
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z8
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z9
 	VSHUFF64X2   $0x44, Z8, Z7, Z6
 	VSHUFF64X2   $0xe4, Z7, Z9, Z7
 	VSHUFF64X2   $0xee, Z9, Z8, Z8
@@ -45515,9 +46949,9 @@ turn1653:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1653
+	JGE          turn1757
 
-done1654:
+done1758:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -45528,55 +46962,49 @@ done1654:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1656
+	JLT           done1760
 
-turn1655:
+turn1759:
 	VMOVUPS      (BX), Y7
 	VMOVUPS      32(BX), Y8
 	VMOVUPS      64(BX), Y9
 	VMOVUPS      (R9), Y10
-	VMOVUPS      (SI), Y11
-	VMULPD       Y11, Y7, Y6
-	VMOVUPS      32(SI), Y12
-	VFMADD231PD  Y12, Y8, Y6
-	VMOVUPS      64(SI), Y13
-	VFMADD231PD  Y13, Y9, Y6
-	VMULPD       Y6, Y6, Y14
-	VADDPD       Y6, Y6, Y15
+	VMULPD       (SI), Y7, Y6
+	VFMADD231PD  32(SI), Y8, Y6
+	VFMADD231PD  64(SI), Y9, Y6
+	VMULPD       Y6, Y6, Y11
+	VADDPD       Y6, Y6, Y12
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI), Y6, Y15
-	VMULPD       Y6, Y15, Y15
-	VMOVUPS      (R8)(CX*1), Y16
-	VFMADD231PD  Y16, Y14, Y1
-	VMULPD       Y16, Y15, Y14
-	VSUBPD       (R8), Y16, Y16
-	VFMADD231PD  Y10, Y16, Y14
-	VFMADD231PD  Y5, Y15, Y10
-	VADDPD       Y14, Y0, Y0
-	VFNMADD231PD Y11, Y6, Y7
-	VFNMADD231PD Y12, Y6, Y8
-	VFNMADD231PD Y13, Y6, Y9
-	VMOVUPS      (SI)(DX*1), Y11
-	VMULPD       Y11, Y7, Y6
-	VMOVUPS      32(SI)(DX*1), Y12
-	VFMADD231PD  Y12, Y8, Y6
-	VMOVUPS      64(SI)(DX*1), Y13
-	VFMADD231PD  Y13, Y9, Y6
-	VMULPD       Y6, Y6, Y14
-	VADDPD       Y6, Y6, Y15
+	VFMSUB231PD  (DI), Y6, Y12
+	VMULPD       Y6, Y12, Y12
+	VMOVUPS      (R8)(CX*1), Y13
+	VFMADD231PD  Y13, Y11, Y1
+	VMULPD       Y13, Y12, Y11
+	VSUBPD       (R8), Y13, Y13
+	VFMADD231PD  Y10, Y13, Y11
+	VFMADD231PD  Y5, Y12, Y10
+	VADDPD       Y11, Y0, Y0
+	VFNMADD231PD (SI), Y6, Y7
+	VFNMADD231PD 32(SI), Y6, Y8
+	VFNMADD231PD 64(SI), Y6, Y9
+	VMULPD       (SI)(DX*1), Y7, Y6
+	VFMADD231PD  32(SI)(DX*1), Y8, Y6
+	VFMADD231PD  64(SI)(DX*1), Y9, Y6
+	VMULPD       Y6, Y6, Y11
+	VADDPD       Y6, Y6, Y12
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI)(CX*1), Y6, Y15
-	VMULPD       Y6, Y15, Y15
-	VMOVUPS      (R8)(CX*2), Y16
-	VFMADD231PD  Y16, Y14, Y3
-	VMULPD       Y16, Y15, Y14
-	VSUBPD       (R8)(CX*1), Y16, Y16
-	VFMADD231PD  Y10, Y16, Y14
-	VFMADD231PD  Y5, Y15, Y10
-	VADDPD       Y14, Y2, Y2
-	VFNMADD231PD Y11, Y6, Y7
-	VFNMADD231PD Y12, Y6, Y8
-	VFNMADD231PD Y13, Y6, Y9
+	VFMSUB231PD  (DI)(CX*1), Y6, Y12
+	VMULPD       Y6, Y12, Y12
+	VMOVUPS      (R8)(CX*2), Y13
+	VFMADD231PD  Y13, Y11, Y3
+	VMULPD       Y13, Y12, Y11
+	VSUBPD       (R8)(CX*1), Y13, Y13
+	VFMADD231PD  Y10, Y13, Y11
+	VFMADD231PD  Y5, Y12, Y10
+	VADDPD       Y11, Y2, Y2
+	VFNMADD231PD (SI)(DX*1), Y6, Y7
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y8
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y9
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 	VMOVUPS      Y9, 64(BX)
@@ -45587,9 +47015,9 @@ turn1655:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1655
+	JGE          turn1759
 
-done1656:
+done1760:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -45606,18 +47034,18 @@ done1656:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1644
-	JMP     chosen1610
+	JNZ     repeat1748
+	JMP     chosen1714
 
-other1641:
+other1745:
 	CMPQ dim+224(FP), $0x00000004
-	JNE  other1657
+	JNE  other1761
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1659
+	JLT  done1763
 
-turn1658:
+turn1762:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -45669,12 +47097,12 @@ turn1658:
 	VMOVUPS    Z1, 192(DI)(DX*1)
 	ADDQ       $0x00000100, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1658
+	JGE        turn1762
 
-done1659:
+done1763:
 	ADDQ $0x00000002, SI
 
-repeat1660:
+repeat1764:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -45692,56 +47120,61 @@ repeat1660:
 	MOVQ         16(SP), R10
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000004, R10
-	JLT          done1662
+	SUBQ         $0x00000006, R10
+	JLT          done1766
 
-turn1661:
+turn1765:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z6
 	VMOVUPS      128(BX), Z9
 	VMOVUPS      192(BX), Z7
-	VSHUFF64X2   $0x44, Z9, Z8, Z10
-	VSHUFF64X2   $0xee, Z9, Z8, Z11
-	VSHUFF64X2   $0x44, Z7, Z6, Z12
-	VSHUFF64X2   $0xee, Z7, Z6, Z13
-	VMOVUPS      (R9), Z14
+	VSHUFF64X2   $0x44, Z9, Z8, Z12
+	VSHUFF64X2   $0xee, Z9, Z8, Z13
+	VSHUFF64X2   $0x44, Z7, Z6, Z14
+	VSHUFF64X2   $0xee, Z7, Z6, Z15
+	VMOVUPS      (R9), Z16
 	VMOVUPS      256(BX), Z8
 	VMOVUPS      320(BX), Z6
 	VMOVUPS      384(BX), Z9
 	VMOVUPS      448(BX), Z7
-	VSHUFF64X2   $0x44, Z9, Z8, Z15
-	VSHUFF64X2   $0xee, Z9, Z8, Z16
-	VSHUFF64X2   $0x44, Z7, Z6, Z17
-	VSHUFF64X2   $0xee, Z7, Z6, Z18
-	VMOVUPS      64(R9), Z19
-	VMOVUPS      (SI), Z20
-	VMULPD       Z20, Z10, Z6
-	VMOVUPS      256(SI), Z21
-	VMULPD       Z21, Z15, Z8
-	VMOVUPS      64(SI), Z22
-	VMULPD       Z22, Z11, Z7
-	VMOVUPS      320(SI), Z23
-	VMULPD       Z23, Z16, Z9
-	VMOVUPS      128(SI), Z24
-	VFMADD231PD  Z24, Z12, Z6
-	VMOVUPS      384(SI), Z25
-	VFMADD231PD  Z25, Z17, Z8
-	VMOVUPS      192(SI), Z26
-	VFMADD231PD  Z26, Z13, Z7
-	VMOVUPS      448(SI), Z27
-	VFMADD231PD  Z27, Z18, Z9
+	VSHUFF64X2   $0x44, Z9, Z8, Z17
+	VSHUFF64X2   $0xee, Z9, Z8, Z18
+	VSHUFF64X2   $0x44, Z7, Z6, Z19
+	VSHUFF64X2   $0xee, Z7, Z6, Z20
+	VMOVUPS      64(R9), Z21
+	VMOVUPS      512(BX), Z8
+	VMOVUPS      576(BX), Z6
+	VMOVUPS      640(BX), Z9
+	VMOVUPS      704(BX), Z7
+	VSHUFF64X2   $0x44, Z9, Z8, Z22
+	VSHUFF64X2   $0xee, Z9, Z8, Z23
+	VSHUFF64X2   $0x44, Z7, Z6, Z24
+	VSHUFF64X2   $0xee, Z7, Z6, Z25
+	VMOVUPS      128(R9), Z26
+	VMULPD       (SI), Z12, Z6
+	VMULPD       256(SI), Z17, Z8
+	VMULPD       512(SI), Z22, Z10
+	VMULPD       64(SI), Z13, Z7
+	VMULPD       320(SI), Z18, Z9
+	VMULPD       576(SI), Z23, Z11
+	VFMADD231PD  128(SI), Z14, Z6
+	VFMADD231PD  384(SI), Z19, Z8
+	VFMADD231PD  640(SI), Z24, Z10
+	VFMADD231PD  192(SI), Z15, Z7
+	VFMADD231PD  448(SI), Z20, Z9
+	VFMADD231PD  704(SI), Z25, Z11
 	VADDPD       Z7, Z6, Z6
 	VMULPD       Z6, Z6, Z7
-	VADDPD       Z6, Z6, Z28
+	VADDPD       Z6, Z6, Z27
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z28
-	VMULPD       Z6, Z28, Z28
-	VMOVUPS      (R8)(CX*1), Z29
-	VFMADD231PD  Z29, Z7, Z1
-	VMULPD       Z29, Z28, Z7
-	VSUBPD       (R8), Z29, Z29
-	VFMADD231PD  Z14, Z29, Z7
-	VFMADD231PD  Z5, Z28, Z14
+	VFMSUB231PD  (DI), Z6, Z27
+	VMULPD       Z6, Z27, Z27
+	VMOVUPS      (R8)(CX*1), Z28
+	VFMADD231PD  Z28, Z7, Z1
+	VMULPD       Z28, Z27, Z7
+	VSUBPD       (R8), Z28, Z28
+	VFMADD231PD  Z16, Z28, Z7
+	VFMADD231PD  Z5, Z27, Z16
 	VADDPD       Z7, Z0, Z0
 	VADDPD       Z9, Z8, Z8
 	VMULPD       Z8, Z8, Z7
@@ -45749,49 +47182,62 @@ turn1661:
 	VMULPD       Z4, Z8, Z8
 	VFMSUB231PD  64(DI), Z8, Z9
 	VMULPD       Z8, Z9, Z9
-	VMOVUPS      64(R8)(CX*1), Z28
-	VFMADD231PD  Z28, Z7, Z1
-	VMULPD       Z28, Z9, Z7
-	VSUBPD       64(R8), Z28, Z28
-	VFMADD231PD  Z19, Z28, Z7
-	VFMADD231PD  Z5, Z9, Z19
+	VMOVUPS      64(R8)(CX*1), Z27
+	VFMADD231PD  Z27, Z7, Z1
+	VMULPD       Z27, Z9, Z7
+	VSUBPD       64(R8), Z27, Z27
+	VFMADD231PD  Z21, Z27, Z7
+	VFMADD231PD  Z5, Z9, Z21
 	VADDPD       Z7, Z0, Z0
-	VFNMADD231PD Z20, Z6, Z10
-	VFNMADD231PD Z22, Z6, Z11
-	VFNMADD231PD Z24, Z6, Z12
-	VFNMADD231PD Z26, Z6, Z13
-	VFNMADD231PD Z21, Z8, Z15
-	VFNMADD231PD Z23, Z8, Z16
-	VFNMADD231PD Z25, Z8, Z17
-	VFNMADD231PD Z27, Z8, Z18
-	VMOVUPS      (SI)(DX*1), Z20
-	VMULPD       Z20, Z10, Z6
-	VMOVUPS      256(SI)(DX*1), Z21
-	VMULPD       Z21, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z22
-	VMULPD       Z22, Z11, Z7
-	VMOVUPS      320(SI)(DX*1), Z23
-	VMULPD       Z23, Z16, Z9
-	VMOVUPS      128(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z12, Z6
-	VMOVUPS      384(SI)(DX*1), Z25
-	VFMADD231PD  Z25, Z17, Z8
-	VMOVUPS      192(SI)(DX*1), Z26
-	VFMADD231PD  Z26, Z13, Z7
-	VMOVUPS      448(SI)(DX*1), Z27
-	VFMADD231PD  Z27, Z18, Z9
+	VADDPD       Z11, Z10, Z10
+	VMULPD       Z10, Z10, Z7
+	VADDPD       Z10, Z10, Z9
+	VMULPD       Z4, Z10, Z10
+	VFMSUB231PD  128(DI), Z10, Z9
+	VMULPD       Z10, Z9, Z9
+	VMOVUPS      128(R8)(CX*1), Z11
+	VFMADD231PD  Z11, Z7, Z1
+	VMULPD       Z11, Z9, Z7
+	VSUBPD       128(R8), Z11, Z11
+	VFMADD231PD  Z26, Z11, Z7
+	VFMADD231PD  Z5, Z9, Z26
+	VADDPD       Z7, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z12
+	VFNMADD231PD 64(SI), Z6, Z13
+	VFNMADD231PD 128(SI), Z6, Z14
+	VFNMADD231PD 192(SI), Z6, Z15
+	VFNMADD231PD 256(SI), Z8, Z17
+	VFNMADD231PD 320(SI), Z8, Z18
+	VFNMADD231PD 384(SI), Z8, Z19
+	VFNMADD231PD 448(SI), Z8, Z20
+	VFNMADD231PD 512(SI), Z10, Z22
+	VFNMADD231PD 576(SI), Z10, Z23
+	VFNMADD231PD 640(SI), Z10, Z24
+	VFNMADD231PD 704(SI), Z10, Z25
+	VMULPD       (SI)(DX*1), Z12, Z6
+	VMULPD       256(SI)(DX*1), Z17, Z8
+	VMULPD       512(SI)(DX*1), Z22, Z10
+	VMULPD       64(SI)(DX*1), Z13, Z7
+	VMULPD       320(SI)(DX*1), Z18, Z9
+	VMULPD       576(SI)(DX*1), Z23, Z11
+	VFMADD231PD  128(SI)(DX*1), Z14, Z6
+	VFMADD231PD  384(SI)(DX*1), Z19, Z8
+	VFMADD231PD  640(SI)(DX*1), Z24, Z10
+	VFMADD231PD  192(SI)(DX*1), Z15, Z7
+	VFMADD231PD  448(SI)(DX*1), Z20, Z9
+	VFMADD231PD  704(SI)(DX*1), Z25, Z11
 	VADDPD       Z7, Z6, Z6
 	VMULPD       Z6, Z6, Z7
-	VADDPD       Z6, Z6, Z28
+	VADDPD       Z6, Z6, Z27
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z28
-	VMULPD       Z6, Z28, Z28
-	VMOVUPS      (R8)(CX*2), Z29
-	VFMADD231PD  Z29, Z7, Z3
-	VMULPD       Z29, Z28, Z7
-	VSUBPD       (R8)(CX*1), Z29, Z29
-	VFMADD231PD  Z14, Z29, Z7
-	VFMADD231PD  Z5, Z28, Z14
+	VFMSUB231PD  (DI)(CX*1), Z6, Z27
+	VMULPD       Z6, Z27, Z27
+	VMOVUPS      (R8)(CX*2), Z28
+	VFMADD231PD  Z28, Z7, Z3
+	VMULPD       Z28, Z27, Z7
+	VSUBPD       (R8)(CX*1), Z28, Z28
+	VFMADD231PD  Z16, Z28, Z7
+	VFMADD231PD  Z5, Z27, Z16
 	VADDPD       Z7, Z2, Z2
 	VADDPD       Z9, Z8, Z8
 	VMULPD       Z8, Z8, Z7
@@ -45799,45 +47245,67 @@ turn1661:
 	VMULPD       Z4, Z8, Z8
 	VFMSUB231PD  64(DI)(CX*1), Z8, Z9
 	VMULPD       Z8, Z9, Z9
-	VMOVUPS      64(R8)(CX*2), Z28
-	VFMADD231PD  Z28, Z7, Z3
-	VMULPD       Z28, Z9, Z7
-	VSUBPD       64(R8)(CX*1), Z28, Z28
-	VFMADD231PD  Z19, Z28, Z7
-	VFMADD231PD  Z5, Z9, Z19
+	VMOVUPS      64(R8)(CX*2), Z27
+	VFMADD231PD  Z27, Z7, Z3
+	VMULPD       Z27, Z9, Z7
+	VSUBPD       64(R8)(CX*1), Z27, Z27
+	VFMADD231PD  Z21, Z27, Z7
+	VFMADD231PD  Z5, Z9, Z21
 	VADDPD       Z7, Z2, Z2
-	VFNMADD231PD Z20, Z6, Z10
-	VFNMADD231PD Z22, Z6, Z11
-	VFNMADD231PD Z24, Z6, Z12
-	VFNMADD231PD Z26, Z6, Z13
-	VFNMADD231PD Z21, Z8, Z15
-	VFNMADD231PD Z23, Z8, Z16
-	VFNMADD231PD Z25, Z8, Z17
-	VFNMADD231PD Z27, Z8, Z18
-	VMOVUPS      Z10, (BX)
-	VMOVUPS      Z11, 64(BX)
-	VMOVUPS      Z12, 128(BX)
-	VMOVUPS      Z13, 192(BX)
-	VMOVUPS      Z14, (R9)
-	VMOVUPS      Z15, 256(BX)
-	VMOVUPS      Z16, 320(BX)
-	VMOVUPS      Z17, 384(BX)
-	VMOVUPS      Z18, 448(BX)
-	VMOVUPS      Z19, 64(R9)
-	ADDQ         $0x00000200, BX
-	ADDQ         $0x00000200, SI
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000004, R10
-	JGE          turn1661
+	VADDPD       Z11, Z10, Z10
+	VMULPD       Z10, Z10, Z7
+	VADDPD       Z10, Z10, Z9
+	VMULPD       Z4, Z10, Z10
+	VFMSUB231PD  128(DI)(CX*1), Z10, Z9
+	VMULPD       Z10, Z9, Z9
+	VMOVUPS      128(R8)(CX*2), Z11
+	VFMADD231PD  Z11, Z7, Z3
+	VMULPD       Z11, Z9, Z7
+	VSUBPD       128(R8)(CX*1), Z11, Z11
+	VFMADD231PD  Z26, Z11, Z7
+	VFMADD231PD  Z5, Z9, Z26
+	VADDPD       Z7, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z12
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z13
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z14
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z15
+	VFNMADD231PD 256(SI)(DX*1), Z8, Z17
+	VFNMADD231PD 320(SI)(DX*1), Z8, Z18
+	VFNMADD231PD 384(SI)(DX*1), Z8, Z19
+	VFNMADD231PD 448(SI)(DX*1), Z8, Z20
+	VFNMADD231PD 512(SI)(DX*1), Z10, Z22
+	VFNMADD231PD 576(SI)(DX*1), Z10, Z23
+	VFNMADD231PD 640(SI)(DX*1), Z10, Z24
+	VFNMADD231PD 704(SI)(DX*1), Z10, Z25
+	VMOVUPS      Z12, (BX)
+	VMOVUPS      Z13, 64(BX)
+	VMOVUPS      Z14, 128(BX)
+	VMOVUPS      Z15, 192(BX)
+	VMOVUPS      Z16, (R9)
+	VMOVUPS      Z17, 256(BX)
+	VMOVUPS      Z18, 320(BX)
+	VMOVUPS      Z19, 384(BX)
+	VMOVUPS      Z20, 448(BX)
+	VMOVUPS      Z21, 64(R9)
+	VMOVUPS      Z22, 512(BX)
+	VMOVUPS      Z23, 576(BX)
+	VMOVUPS      Z24, 640(BX)
+	VMOVUPS      Z25, 704(BX)
+	VMOVUPS      Z26, 128(R9)
+	ADDQ         $0x00000300, BX
+	ADDQ         $0x00000300, SI
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x000000c0, R9
+	SUBQ         $0x00000006, R10
+	JGE          turn1765
 
-done1662:
-	ADDQ $0x00000004, R10
+done1766:
+	ADDQ $0x00000006, R10
 	SUBQ $0x00000002, R10
-	JLT  done1664
+	JLT  done1768
 
-turn1663:
+turn1767:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z6
 	VMOVUPS      128(BX), Z10
@@ -45847,56 +47315,48 @@ turn1663:
 	VSHUFF64X2   $0x44, Z7, Z6, Z10
 	VSHUFF64X2   $0xee, Z7, Z6, Z11
 	VMOVUPS      (R9), Z12
-	VMOVUPS      (SI), Z13
-	VMULPD       Z13, Z8, Z6
-	VMOVUPS      64(SI), Z14
-	VMULPD       Z14, Z9, Z7
-	VMOVUPS      128(SI), Z15
-	VFMADD231PD  Z15, Z10, Z6
-	VMOVUPS      192(SI), Z16
-	VFMADD231PD  Z16, Z11, Z7
+	VMULPD       (SI), Z8, Z6
+	VMULPD       64(SI), Z9, Z7
+	VFMADD231PD  128(SI), Z10, Z6
+	VFMADD231PD  192(SI), Z11, Z7
 	VADDPD       Z7, Z6, Z6
 	VMULPD       Z6, Z6, Z7
-	VADDPD       Z6, Z6, Z17
+	VADDPD       Z6, Z6, Z13
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z17
-	VMULPD       Z6, Z17, Z17
-	VMOVUPS      (R8)(CX*1), Z18
-	VFMADD231PD  Z18, Z7, Z1
-	VMULPD       Z18, Z17, Z7
-	VSUBPD       (R8), Z18, Z18
-	VFMADD231PD  Z12, Z18, Z7
-	VFMADD231PD  Z5, Z17, Z12
+	VFMSUB231PD  (DI), Z6, Z13
+	VMULPD       Z6, Z13, Z13
+	VMOVUPS      (R8)(CX*1), Z14
+	VFMADD231PD  Z14, Z7, Z1
+	VMULPD       Z14, Z13, Z7
+	VSUBPD       (R8), Z14, Z14
+	VFMADD231PD  Z12, Z14, Z7
+	VFMADD231PD  Z5, Z13, Z12
 	VADDPD       Z7, Z0, Z0
-	VFNMADD231PD Z13, Z6, Z8
-	VFNMADD231PD Z14, Z6, Z9
-	VFNMADD231PD Z15, Z6, Z10
-	VFNMADD231PD Z16, Z6, Z11
-	VMOVUPS      (SI)(DX*1), Z13
-	VMULPD       Z13, Z8, Z6
-	VMOVUPS      64(SI)(DX*1), Z14
-	VMULPD       Z14, Z9, Z7
-	VMOVUPS      128(SI)(DX*1), Z15
-	VFMADD231PD  Z15, Z10, Z6
-	VMOVUPS      192(SI)(DX*1), Z16
-	VFMADD231PD  Z16, Z11, Z7
+	VFNMADD231PD (SI), Z6, Z8
+	VFNMADD231PD 64(SI), Z6, Z9
+	VFNMADD231PD 128(SI), Z6, Z10
+	VFNMADD231PD 192(SI), Z6, Z11
+	VMULPD       (SI)(DX*1), Z8, Z6
+	VMULPD       64(SI)(DX*1), Z9, Z7
+	VFMADD231PD  128(SI)(DX*1), Z10, Z6
+	VFMADD231PD  192(SI)(DX*1), Z11, Z7
 	VADDPD       Z7, Z6, Z6
 	VMULPD       Z6, Z6, Z7
-	VADDPD       Z6, Z6, Z17
+	VADDPD       Z6, Z6, Z13
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z17
-	VMULPD       Z6, Z17, Z17
-	VMOVUPS      (R8)(CX*2), Z18
-	VFMADD231PD  Z18, Z7, Z3
-	VMULPD       Z18, Z17, Z7
-	VSUBPD       (R8)(CX*1), Z18, Z18
-	VFMADD231PD  Z12, Z18, Z7
-	VFMADD231PD  Z5, Z17, Z12
+	VFMSUB231PD  (DI)(CX*1), Z6, Z13
+	VMULPD       Z6, Z13, Z13
+	VMOVUPS      (R8)(CX*2), Z14
+	VFMADD231PD  Z14, Z7, Z3
+	VMULPD       Z14, Z13, Z7
+	VSUBPD       (R8)(CX*1), Z14, Z14
+	VFMADD231PD  Z12, Z14, Z7
+	VFMADD231PD  Z5, Z13, Z12
 	VADDPD       Z7, Z2, Z2
-	VFNMADD231PD Z13, Z6, Z8
-	VFNMADD231PD Z14, Z6, Z9
-	VFNMADD231PD Z15, Z6, Z10
-	VFNMADD231PD Z16, Z6, Z11
+	VFNMADD231PD (SI)(DX*1), Z6, Z8
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z9
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z10
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z11
 	VMOVUPS      Z8, (BX)
 	VMOVUPS      Z9, 64(BX)
 	VMOVUPS      Z10, 128(BX)
@@ -45908,9 +47368,9 @@ turn1663:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1663
+	JGE          turn1767
 
-done1664:
+done1768:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -45921,64 +47381,56 @@ done1664:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1666
+	JLT           done1770
 
-turn1665:
+turn1769:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
 	VMOVUPS      96(BX), Y11
 	VMOVUPS      (R9), Y12
-	VMOVUPS      (SI), Y13
-	VMULPD       Y13, Y8, Y6
-	VMOVUPS      32(SI), Y14
-	VMULPD       Y14, Y9, Y7
-	VMOVUPS      64(SI), Y15
-	VFMADD231PD  Y15, Y10, Y6
-	VMOVUPS      96(SI), Y16
-	VFMADD231PD  Y16, Y11, Y7
+	VMULPD       (SI), Y8, Y6
+	VMULPD       32(SI), Y9, Y7
+	VFMADD231PD  64(SI), Y10, Y6
+	VFMADD231PD  96(SI), Y11, Y7
 	VADDPD       Y7, Y6, Y6
 	VMULPD       Y6, Y6, Y7
-	VADDPD       Y6, Y6, Y17
+	VADDPD       Y6, Y6, Y13
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI), Y6, Y17
-	VMULPD       Y6, Y17, Y17
-	VMOVUPS      (R8)(CX*1), Y18
-	VFMADD231PD  Y18, Y7, Y1
-	VMULPD       Y18, Y17, Y7
-	VSUBPD       (R8), Y18, Y18
-	VFMADD231PD  Y12, Y18, Y7
-	VFMADD231PD  Y5, Y17, Y12
+	VFMSUB231PD  (DI), Y6, Y13
+	VMULPD       Y6, Y13, Y13
+	VMOVUPS      (R8)(CX*1), Y14
+	VFMADD231PD  Y14, Y7, Y1
+	VMULPD       Y14, Y13, Y7
+	VSUBPD       (R8), Y14, Y14
+	VFMADD231PD  Y12, Y14, Y7
+	VFMADD231PD  Y5, Y13, Y12
 	VADDPD       Y7, Y0, Y0
-	VFNMADD231PD Y13, Y6, Y8
-	VFNMADD231PD Y14, Y6, Y9
-	VFNMADD231PD Y15, Y6, Y10
-	VFNMADD231PD Y16, Y6, Y11
-	VMOVUPS      (SI)(DX*1), Y13
-	VMULPD       Y13, Y8, Y6
-	VMOVUPS      32(SI)(DX*1), Y14
-	VMULPD       Y14, Y9, Y7
-	VMOVUPS      64(SI)(DX*1), Y15
-	VFMADD231PD  Y15, Y10, Y6
-	VMOVUPS      96(SI)(DX*1), Y16
-	VFMADD231PD  Y16, Y11, Y7
+	VFNMADD231PD (SI), Y6, Y8
+	VFNMADD231PD 32(SI), Y6, Y9
+	VFNMADD231PD 64(SI), Y6, Y10
+	VFNMADD231PD 96(SI), Y6, Y11
+	VMULPD       (SI)(DX*1), Y8, Y6
+	VMULPD       32(SI)(DX*1), Y9, Y7
+	VFMADD231PD  64(SI)(DX*1), Y10, Y6
+	VFMADD231PD  96(SI)(DX*1), Y11, Y7
 	VADDPD       Y7, Y6, Y6
 	VMULPD       Y6, Y6, Y7
-	VADDPD       Y6, Y6, Y17
+	VADDPD       Y6, Y6, Y13
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI)(CX*1), Y6, Y17
-	VMULPD       Y6, Y17, Y17
-	VMOVUPS      (R8)(CX*2), Y18
-	VFMADD231PD  Y18, Y7, Y3
-	VMULPD       Y18, Y17, Y7
-	VSUBPD       (R8)(CX*1), Y18, Y18
-	VFMADD231PD  Y12, Y18, Y7
-	VFMADD231PD  Y5, Y17, Y12
+	VFMSUB231PD  (DI)(CX*1), Y6, Y13
+	VMULPD       Y6, Y13, Y13
+	VMOVUPS      (R8)(CX*2), Y14
+	VFMADD231PD  Y14, Y7, Y3
+	VMULPD       Y14, Y13, Y7
+	VSUBPD       (R8)(CX*1), Y14, Y14
+	VFMADD231PD  Y12, Y14, Y7
+	VFMADD231PD  Y5, Y13, Y12
 	VADDPD       Y7, Y2, Y2
-	VFNMADD231PD Y13, Y6, Y8
-	VFNMADD231PD Y14, Y6, Y9
-	VFNMADD231PD Y15, Y6, Y10
-	VFNMADD231PD Y16, Y6, Y11
+	VFNMADD231PD (SI)(DX*1), Y6, Y8
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y10
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y11
 	VMOVUPS      Y8, (BX)
 	VMOVUPS      Y9, 32(BX)
 	VMOVUPS      Y10, 64(BX)
@@ -45990,9 +47442,9 @@ turn1665:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1665
+	JGE          turn1769
 
-done1666:
+done1770:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -46020,48 +47472,49 @@ done1666:
 	MOVQ         16(SP), R10
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
-	SUBQ         $0x00000004, R10
-	JLT          done1668
+	SUBQ         $0x00000006, R10
+	JLT          done1772
 
-turn1667:
-	VMOVUPS      (BX), Z10
-	VMOVUPS      64(BX), Z11
-	VMOVUPS      128(BX), Z12
-	VMOVUPS      192(BX), Z13
-	VMOVUPS      (R9), Z14
-	VMOVUPS      256(BX), Z15
-	VMOVUPS      320(BX), Z16
-	VMOVUPS      384(BX), Z17
-	VMOVUPS      448(BX), Z18
-	VMOVUPS      64(R9), Z19
-	VMOVUPS      (SI), Z20
-	VMULPD       Z20, Z10, Z6
-	VMOVUPS      256(SI), Z21
-	VMULPD       Z21, Z15, Z8
-	VMOVUPS      64(SI), Z22
-	VMULPD       Z22, Z11, Z7
-	VMOVUPS      320(SI), Z23
-	VMULPD       Z23, Z16, Z9
-	VMOVUPS      128(SI), Z24
-	VFMADD231PD  Z24, Z12, Z6
-	VMOVUPS      384(SI), Z25
-	VFMADD231PD  Z25, Z17, Z8
-	VMOVUPS      192(SI), Z26
-	VFMADD231PD  Z26, Z13, Z7
-	VMOVUPS      448(SI), Z27
-	VFMADD231PD  Z27, Z18, Z9
+turn1771:
+	VMOVUPS      (BX), Z12
+	VMOVUPS      64(BX), Z13
+	VMOVUPS      128(BX), Z14
+	VMOVUPS      192(BX), Z15
+	VMOVUPS      (R9), Z16
+	VMOVUPS      256(BX), Z17
+	VMOVUPS      320(BX), Z18
+	VMOVUPS      384(BX), Z19
+	VMOVUPS      448(BX), Z20
+	VMOVUPS      64(R9), Z21
+	VMOVUPS      512(BX), Z22
+	VMOVUPS      576(BX), Z23
+	VMOVUPS      640(BX), Z24
+	VMOVUPS      704(BX), Z25
+	VMOVUPS      128(R9), Z26
+	VMULPD       (SI), Z12, Z6
+	VMULPD       256(SI), Z17, Z8
+	VMULPD       512(SI), Z22, Z10
+	VMULPD       64(SI), Z13, Z7
+	VMULPD       320(SI), Z18, Z9
+	VMULPD       576(SI), Z23, Z11
+	VFMADD231PD  128(SI), Z14, Z6
+	VFMADD231PD  384(SI), Z19, Z8
+	VFMADD231PD  640(SI), Z24, Z10
+	VFMADD231PD  192(SI), Z15, Z7
+	VFMADD231PD  448(SI), Z20, Z9
+	VFMADD231PD  704(SI), Z25, Z11
 	VADDPD       Z7, Z6, Z6
 	VMULPD       Z6, Z6, Z7
-	VADDPD       Z6, Z6, Z28
+	VADDPD       Z6, Z6, Z27
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z28
-	VMULPD       Z6, Z28, Z28
-	VMOVUPS      (R8)(CX*1), Z29
-	VFMADD231PD  Z29, Z7, Z1
-	VMULPD       Z29, Z28, Z7
-	VSUBPD       (R8), Z29, Z29
-	VFMADD231PD  Z14, Z29, Z7
-	VFMADD231PD  Z5, Z28, Z14
+	VFMSUB231PD  (DI), Z6, Z27
+	VMULPD       Z6, Z27, Z27
+	VMOVUPS      (R8)(CX*1), Z28
+	VFMADD231PD  Z28, Z7, Z1
+	VMULPD       Z28, Z27, Z7
+	VSUBPD       (R8), Z28, Z28
+	VFMADD231PD  Z16, Z28, Z7
+	VFMADD231PD  Z5, Z27, Z16
 	VADDPD       Z7, Z0, Z0
 	VADDPD       Z9, Z8, Z8
 	VMULPD       Z8, Z8, Z7
@@ -46069,49 +47522,62 @@ turn1667:
 	VMULPD       Z4, Z8, Z8
 	VFMSUB231PD  64(DI), Z8, Z9
 	VMULPD       Z8, Z9, Z9
-	VMOVUPS      64(R8)(CX*1), Z28
-	VFMADD231PD  Z28, Z7, Z1
-	VMULPD       Z28, Z9, Z7
-	VSUBPD       64(R8), Z28, Z28
-	VFMADD231PD  Z19, Z28, Z7
-	VFMADD231PD  Z5, Z9, Z19
+	VMOVUPS      64(R8)(CX*1), Z27
+	VFMADD231PD  Z27, Z7, Z1
+	VMULPD       Z27, Z9, Z7
+	VSUBPD       64(R8), Z27, Z27
+	VFMADD231PD  Z21, Z27, Z7
+	VFMADD231PD  Z5, Z9, Z21
 	VADDPD       Z7, Z0, Z0
-	VFNMADD231PD Z20, Z6, Z10
-	VFNMADD231PD Z22, Z6, Z11
-	VFNMADD231PD Z24, Z6, Z12
-	VFNMADD231PD Z26, Z6, Z13
-	VFNMADD231PD Z21, Z8, Z15
-	VFNMADD231PD Z23, Z8, Z16
-	VFNMADD231PD Z25, Z8, Z17
-	VFNMADD231PD Z27, Z8, Z18
-	VMOVUPS      (SI)(DX*1), Z20
-	VMULPD       Z20, Z10, Z6
-	VMOVUPS      256(SI)(DX*1), Z21
-	VMULPD       Z21, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z22
-	VMULPD       Z22, Z11, Z7
-	VMOVUPS      320(SI)(DX*1), Z23
-	VMULPD       Z23, Z16, Z9
-	VMOVUPS      128(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z12, Z6
-	VMOVUPS      384(SI)(DX*1), Z25
-	VFMADD231PD  Z25, Z17, Z8
-	VMOVUPS      192(SI)(DX*1), Z26
-	VFMADD231PD  Z26, Z13, Z7
-	VMOVUPS      448(SI)(DX*1), Z27
-	VFMADD231PD  Z27, Z18, Z9
+	VADDPD       Z11, Z10, Z10
+	VMULPD       Z10, Z10, Z7
+	VADDPD       Z10, Z10, Z9
+	VMULPD       Z4, Z10, Z10
+	VFMSUB231PD  128(DI), Z10, Z9
+	VMULPD       Z10, Z9, Z9
+	VMOVUPS      128(R8)(CX*1), Z11
+	VFMADD231PD  Z11, Z7, Z1
+	VMULPD       Z11, Z9, Z7
+	VSUBPD       128(R8), Z11, Z11
+	VFMADD231PD  Z26, Z11, Z7
+	VFMADD231PD  Z5, Z9, Z26
+	VADDPD       Z7, Z0, Z0
+	VFNMADD231PD (SI), Z6, Z12
+	VFNMADD231PD 64(SI), Z6, Z13
+	VFNMADD231PD 128(SI), Z6, Z14
+	VFNMADD231PD 192(SI), Z6, Z15
+	VFNMADD231PD 256(SI), Z8, Z17
+	VFNMADD231PD 320(SI), Z8, Z18
+	VFNMADD231PD 384(SI), Z8, Z19
+	VFNMADD231PD 448(SI), Z8, Z20
+	VFNMADD231PD 512(SI), Z10, Z22
+	VFNMADD231PD 576(SI), Z10, Z23
+	VFNMADD231PD 640(SI), Z10, Z24
+	VFNMADD231PD 704(SI), Z10, Z25
+	VMULPD       (SI)(DX*1), Z12, Z6
+	VMULPD       256(SI)(DX*1), Z17, Z8
+	VMULPD       512(SI)(DX*1), Z22, Z10
+	VMULPD       64(SI)(DX*1), Z13, Z7
+	VMULPD       320(SI)(DX*1), Z18, Z9
+	VMULPD       576(SI)(DX*1), Z23, Z11
+	VFMADD231PD  128(SI)(DX*1), Z14, Z6
+	VFMADD231PD  384(SI)(DX*1), Z19, Z8
+	VFMADD231PD  640(SI)(DX*1), Z24, Z10
+	VFMADD231PD  192(SI)(DX*1), Z15, Z7
+	VFMADD231PD  448(SI)(DX*1), Z20, Z9
+	VFMADD231PD  704(SI)(DX*1), Z25, Z11
 	VADDPD       Z7, Z6, Z6
 	VMULPD       Z6, Z6, Z7
-	VADDPD       Z6, Z6, Z28
+	VADDPD       Z6, Z6, Z27
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z28
-	VMULPD       Z6, Z28, Z28
-	VMOVUPS      (R8)(CX*2), Z29
-	VFMADD231PD  Z29, Z7, Z3
-	VMULPD       Z29, Z28, Z7
-	VSUBPD       (R8)(CX*1), Z29, Z29
-	VFMADD231PD  Z14, Z29, Z7
-	VFMADD231PD  Z5, Z28, Z14
+	VFMSUB231PD  (DI)(CX*1), Z6, Z27
+	VMULPD       Z6, Z27, Z27
+	VMOVUPS      (R8)(CX*2), Z28
+	VFMADD231PD  Z28, Z7, Z3
+	VMULPD       Z28, Z27, Z7
+	VSUBPD       (R8)(CX*1), Z28, Z28
+	VFMADD231PD  Z16, Z28, Z7
+	VFMADD231PD  Z5, Z27, Z16
 	VADDPD       Z7, Z2, Z2
 	VADDPD       Z9, Z8, Z8
 	VMULPD       Z8, Z8, Z7
@@ -46119,108 +47585,126 @@ turn1667:
 	VMULPD       Z4, Z8, Z8
 	VFMSUB231PD  64(DI)(CX*1), Z8, Z9
 	VMULPD       Z8, Z9, Z9
-	VMOVUPS      64(R8)(CX*2), Z28
-	VFMADD231PD  Z28, Z7, Z3
-	VMULPD       Z28, Z9, Z7
-	VSUBPD       64(R8)(CX*1), Z28, Z28
-	VFMADD231PD  Z19, Z28, Z7
-	VFMADD231PD  Z5, Z9, Z19
+	VMOVUPS      64(R8)(CX*2), Z27
+	VFMADD231PD  Z27, Z7, Z3
+	VMULPD       Z27, Z9, Z7
+	VSUBPD       64(R8)(CX*1), Z27, Z27
+	VFMADD231PD  Z21, Z27, Z7
+	VFMADD231PD  Z5, Z9, Z21
 	VADDPD       Z7, Z2, Z2
-	VFNMADD231PD Z20, Z6, Z10
-	VFNMADD231PD Z22, Z6, Z11
-	VFNMADD231PD Z24, Z6, Z12
-	VFNMADD231PD Z26, Z6, Z13
-	VFNMADD231PD Z21, Z8, Z15
-	VFNMADD231PD Z23, Z8, Z16
-	VFNMADD231PD Z25, Z8, Z17
-	VFNMADD231PD Z27, Z8, Z18
-	VSHUFF64X2   $0x44, Z11, Z10, Z6
-	VSHUFF64X2   $0x44, Z13, Z12, Z7
-	VSHUFF64X2   $0xee, Z11, Z10, Z8
-	VSHUFF64X2   $0xee, Z13, Z12, Z9
+	VADDPD       Z11, Z10, Z10
+	VMULPD       Z10, Z10, Z7
+	VADDPD       Z10, Z10, Z9
+	VMULPD       Z4, Z10, Z10
+	VFMSUB231PD  128(DI)(CX*1), Z10, Z9
+	VMULPD       Z10, Z9, Z9
+	VMOVUPS      128(R8)(CX*2), Z11
+	VFMADD231PD  Z11, Z7, Z3
+	VMULPD       Z11, Z9, Z7
+	VSUBPD       128(R8)(CX*1), Z11, Z11
+	VFMADD231PD  Z26, Z11, Z7
+	VFMADD231PD  Z5, Z9, Z26
+	VADDPD       Z7, Z2, Z2
+	VFNMADD231PD (SI)(DX*1), Z6, Z12
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z13
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z14
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z15
+	VFNMADD231PD 256(SI)(DX*1), Z8, Z17
+	VFNMADD231PD 320(SI)(DX*1), Z8, Z18
+	VFNMADD231PD 384(SI)(DX*1), Z8, Z19
+	VFNMADD231PD 448(SI)(DX*1), Z8, Z20
+	VFNMADD231PD 512(SI)(DX*1), Z10, Z22
+	VFNMADD231PD 576(SI)(DX*1), Z10, Z23
+	VFNMADD231PD 640(SI)(DX*1), Z10, Z24
+	VFNMADD231PD 704(SI)(DX*1), Z10, Z25
+	VSHUFF64X2   $0x44, Z13, Z12, Z6
+	VSHUFF64X2   $0x44, Z15, Z14, Z7
+	VSHUFF64X2   $0xee, Z13, Z12, Z8
+	VSHUFF64X2   $0xee, Z15, Z14, Z9
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	VMOVUPS      Z8, 128(BX)
 	VMOVUPS      Z9, 192(BX)
-	VMOVUPS      Z14, (R9)
-	VSHUFF64X2   $0x44, Z16, Z15, Z6
-	VSHUFF64X2   $0x44, Z18, Z17, Z7
-	VSHUFF64X2   $0xee, Z16, Z15, Z8
-	VSHUFF64X2   $0xee, Z18, Z17, Z9
+	VMOVUPS      Z16, (R9)
+	VSHUFF64X2   $0x44, Z18, Z17, Z6
+	VSHUFF64X2   $0x44, Z20, Z19, Z7
+	VSHUFF64X2   $0xee, Z18, Z17, Z8
+	VSHUFF64X2   $0xee, Z20, Z19, Z9
 	VMOVUPS      Z6, 256(BX)
 	VMOVUPS      Z7, 320(BX)
 	VMOVUPS      Z8, 384(BX)
 	VMOVUPS      Z9, 448(BX)
-	VMOVUPS      Z19, 64(R9)
-	ADDQ         $0x00000200, BX
-	ADDQ         $0x00000200, SI
-	ADDQ         $0x00000080, DI
-	ADDQ         $0x00000080, R8
-	ADDQ         $0x00000080, R9
-	SUBQ         $0x00000004, R10
-	JGE          turn1667
+	VMOVUPS      Z21, 64(R9)
+	VSHUFF64X2   $0x44, Z23, Z22, Z6
+	VSHUFF64X2   $0x44, Z25, Z24, Z7
+	VSHUFF64X2   $0xee, Z23, Z22, Z8
+	VSHUFF64X2   $0xee, Z25, Z24, Z9
+	VMOVUPS      Z6, 512(BX)
+	VMOVUPS      Z7, 576(BX)
+	VMOVUPS      Z8, 640(BX)
+	VMOVUPS      Z9, 704(BX)
+	VMOVUPS      Z26, 128(R9)
+	ADDQ         $0x00000300, BX
+	ADDQ         $0x00000300, SI
+	ADDQ         $0x000000c0, DI
+	ADDQ         $0x000000c0, R8
+	ADDQ         $0x000000c0, R9
+	SUBQ         $0x00000006, R10
+	JGE          turn1771
 
-done1668:
-	ADDQ $0x00000004, R10
+done1772:
+	ADDQ $0x00000006, R10
 	SUBQ $0x00000002, R10
-	JLT  done1670
+	JLT  done1774
 
-turn1669:
+turn1773:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
 	VMOVUPS      192(BX), Z11
 	VMOVUPS      (R9), Z12
-	VMOVUPS      (SI), Z13
-	VMULPD       Z13, Z8, Z6
-	VMOVUPS      64(SI), Z14
-	VMULPD       Z14, Z9, Z7
-	VMOVUPS      128(SI), Z15
-	VFMADD231PD  Z15, Z10, Z6
-	VMOVUPS      192(SI), Z16
-	VFMADD231PD  Z16, Z11, Z7
+	VMULPD       (SI), Z8, Z6
+	VMULPD       64(SI), Z9, Z7
+	VFMADD231PD  128(SI), Z10, Z6
+	VFMADD231PD  192(SI), Z11, Z7
 	VADDPD       Z7, Z6, Z6
 	VMULPD       Z6, Z6, Z7
-	VADDPD       Z6, Z6, Z17
+	VADDPD       Z6, Z6, Z13
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI), Z6, Z17
-	VMULPD       Z6, Z17, Z17
-	VMOVUPS      (R8)(CX*1), Z18
-	VFMADD231PD  Z18, Z7, Z1
-	VMULPD       Z18, Z17, Z7
-	VSUBPD       (R8), Z18, Z18
-	VFMADD231PD  Z12, Z18, Z7
-	VFMADD231PD  Z5, Z17, Z12
+	VFMSUB231PD  (DI), Z6, Z13
+	VMULPD       Z6, Z13, Z13
+	VMOVUPS      (R8)(CX*1), Z14
+	VFMADD231PD  Z14, Z7, Z1
+	VMULPD       Z14, Z13, Z7
+	VSUBPD       (R8), Z14, Z14
+	VFMADD231PD  Z12, Z14, Z7
+	VFMADD231PD  Z5, Z13, Z12
 	VADDPD       Z7, Z0, Z0
-	VFNMADD231PD Z13, Z6, Z8
-	VFNMADD231PD Z14, Z6, Z9
-	VFNMADD231PD Z15, Z6, Z10
-	VFNMADD231PD Z16, Z6, Z11
-	VMOVUPS      (SI)(DX*1), Z13
-	VMULPD       Z13, Z8, Z6
-	VMOVUPS      64(SI)(DX*1), Z14
-	VMULPD       Z14, Z9, Z7
-	VMOVUPS      128(SI)(DX*1), Z15
-	VFMADD231PD  Z15, Z10, Z6
-	VMOVUPS      192(SI)(DX*1), Z16
-	VFMADD231PD  Z16, Z11, Z7
+	VFNMADD231PD (SI), Z6, Z8
+	VFNMADD231PD 64(SI), Z6, Z9
+	VFNMADD231PD 128(SI), Z6, Z10
+	VFNMADD231PD 192(SI), Z6, Z11
+	VMULPD       (SI)(DX*1), Z8, Z6
+	VMULPD       64(SI)(DX*1), Z9, Z7
+	VFMADD231PD  128(SI)(DX*1), Z10, Z6
+	VFMADD231PD  192(SI)(DX*1), Z11, Z7
 	VADDPD       Z7, Z6, Z6
 	VMULPD       Z6, Z6, Z7
-	VADDPD       Z6, Z6, Z17
+	VADDPD       Z6, Z6, Z13
 	VMULPD       Z4, Z6, Z6
-	VFMSUB231PD  (DI)(CX*1), Z6, Z17
-	VMULPD       Z6, Z17, Z17
-	VMOVUPS      (R8)(CX*2), Z18
-	VFMADD231PD  Z18, Z7, Z3
-	VMULPD       Z18, Z17, Z7
-	VSUBPD       (R8)(CX*1), Z18, Z18
-	VFMADD231PD  Z12, Z18, Z7
-	VFMADD231PD  Z5, Z17, Z12
+	VFMSUB231PD  (DI)(CX*1), Z6, Z13
+	VMULPD       Z6, Z13, Z13
+	VMOVUPS      (R8)(CX*2), Z14
+	VFMADD231PD  Z14, Z7, Z3
+	VMULPD       Z14, Z13, Z7
+	VSUBPD       (R8)(CX*1), Z14, Z14
+	VFMADD231PD  Z12, Z14, Z7
+	VFMADD231PD  Z5, Z13, Z12
 	VADDPD       Z7, Z2, Z2
-	VFNMADD231PD Z13, Z6, Z8
-	VFNMADD231PD Z14, Z6, Z9
-	VFNMADD231PD Z15, Z6, Z10
-	VFNMADD231PD Z16, Z6, Z11
+	VFNMADD231PD (SI)(DX*1), Z6, Z8
+	VFNMADD231PD 64(SI)(DX*1), Z6, Z9
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z10
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z11
 	VSHUFF64X2   $0x44, Z9, Z8, Z6
 	VSHUFF64X2   $0x44, Z11, Z10, Z7
 	VSHUFF64X2   $0xee, Z9, Z8, Z8
@@ -46236,9 +47720,9 @@ turn1669:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1669
+	JGE          turn1773
 
-done1670:
+done1774:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -46249,64 +47733,56 @@ done1670:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1672
+	JLT           done1776
 
-turn1671:
+turn1775:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
 	VMOVUPS      96(BX), Y11
 	VMOVUPS      (R9), Y12
-	VMOVUPS      (SI), Y13
-	VMULPD       Y13, Y8, Y6
-	VMOVUPS      32(SI), Y14
-	VMULPD       Y14, Y9, Y7
-	VMOVUPS      64(SI), Y15
-	VFMADD231PD  Y15, Y10, Y6
-	VMOVUPS      96(SI), Y16
-	VFMADD231PD  Y16, Y11, Y7
+	VMULPD       (SI), Y8, Y6
+	VMULPD       32(SI), Y9, Y7
+	VFMADD231PD  64(SI), Y10, Y6
+	VFMADD231PD  96(SI), Y11, Y7
 	VADDPD       Y7, Y6, Y6
 	VMULPD       Y6, Y6, Y7
-	VADDPD       Y6, Y6, Y17
+	VADDPD       Y6, Y6, Y13
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI), Y6, Y17
-	VMULPD       Y6, Y17, Y17
-	VMOVUPS      (R8)(CX*1), Y18
-	VFMADD231PD  Y18, Y7, Y1
-	VMULPD       Y18, Y17, Y7
-	VSUBPD       (R8), Y18, Y18
-	VFMADD231PD  Y12, Y18, Y7
-	VFMADD231PD  Y5, Y17, Y12
+	VFMSUB231PD  (DI), Y6, Y13
+	VMULPD       Y6, Y13, Y13
+	VMOVUPS      (R8)(CX*1), Y14
+	VFMADD231PD  Y14, Y7, Y1
+	VMULPD       Y14, Y13, Y7
+	VSUBPD       (R8), Y14, Y14
+	VFMADD231PD  Y12, Y14, Y7
+	VFMADD231PD  Y5, Y13, Y12
 	VADDPD       Y7, Y0, Y0
-	VFNMADD231PD Y13, Y6, Y8
-	VFNMADD231PD Y14, Y6, Y9
-	VFNMADD231PD Y15, Y6, Y10
-	VFNMADD231PD Y16, Y6, Y11
-	VMOVUPS      (SI)(DX*1), Y13
-	VMULPD       Y13, Y8, Y6
-	VMOVUPS      32(SI)(DX*1), Y14
-	VMULPD       Y14, Y9, Y7
-	VMOVUPS      64(SI)(DX*1), Y15
-	VFMADD231PD  Y15, Y10, Y6
-	VMOVUPS      96(SI)(DX*1), Y16
-	VFMADD231PD  Y16, Y11, Y7
+	VFNMADD231PD (SI), Y6, Y8
+	VFNMADD231PD 32(SI), Y6, Y9
+	VFNMADD231PD 64(SI), Y6, Y10
+	VFNMADD231PD 96(SI), Y6, Y11
+	VMULPD       (SI)(DX*1), Y8, Y6
+	VMULPD       32(SI)(DX*1), Y9, Y7
+	VFMADD231PD  64(SI)(DX*1), Y10, Y6
+	VFMADD231PD  96(SI)(DX*1), Y11, Y7
 	VADDPD       Y7, Y6, Y6
 	VMULPD       Y6, Y6, Y7
-	VADDPD       Y6, Y6, Y17
+	VADDPD       Y6, Y6, Y13
 	VMULPD       Y4, Y6, Y6
-	VFMSUB231PD  (DI)(CX*1), Y6, Y17
-	VMULPD       Y6, Y17, Y17
-	VMOVUPS      (R8)(CX*2), Y18
-	VFMADD231PD  Y18, Y7, Y3
-	VMULPD       Y18, Y17, Y7
-	VSUBPD       (R8)(CX*1), Y18, Y18
-	VFMADD231PD  Y12, Y18, Y7
-	VFMADD231PD  Y5, Y17, Y12
+	VFMSUB231PD  (DI)(CX*1), Y6, Y13
+	VMULPD       Y6, Y13, Y13
+	VMOVUPS      (R8)(CX*2), Y14
+	VFMADD231PD  Y14, Y7, Y3
+	VMULPD       Y14, Y13, Y7
+	VSUBPD       (R8)(CX*1), Y14, Y14
+	VFMADD231PD  Y12, Y14, Y7
+	VFMADD231PD  Y5, Y13, Y12
 	VADDPD       Y7, Y2, Y2
-	VFNMADD231PD Y13, Y6, Y8
-	VFNMADD231PD Y14, Y6, Y9
-	VFNMADD231PD Y15, Y6, Y10
-	VFNMADD231PD Y16, Y6, Y11
+	VFNMADD231PD (SI)(DX*1), Y6, Y8
+	VFNMADD231PD 32(SI)(DX*1), Y6, Y9
+	VFNMADD231PD 64(SI)(DX*1), Y6, Y10
+	VFNMADD231PD 96(SI)(DX*1), Y6, Y11
 	VMOVUPS      Y8, (BX)
 	VMOVUPS      Y9, 32(BX)
 	VMOVUPS      Y10, 64(BX)
@@ -46318,9 +47794,9 @@ turn1671:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1671
+	JGE          turn1775
 
-done1672:
+done1776:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -46337,18 +47813,18 @@ done1672:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1660
-	JMP     chosen1610
+	JNZ     repeat1764
+	JMP     chosen1714
 
-other1657:
+other1761:
 	CMPQ dim+224(FP), $0x00000005
-	JNE  other1673
+	JNE  other1777
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1675
+	JLT  done1779
 
-turn1674:
+turn1778:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -46412,12 +47888,12 @@ turn1674:
 	VMOVUPS    Z2, 256(DI)(DX*1)
 	ADDQ       $0x00000140, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1674
+	JGE        turn1778
 
-done1675:
+done1779:
 	ADDQ $0x00000002, SI
 
-repeat1676:
+repeat1780:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -46436,9 +47912,9 @@ repeat1676:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done1678
+	JLT          done1782
 
-turn1677:
+turn1781:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z6
@@ -46571,14 +48047,14 @@ turn1677:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn1677
+	JGE          turn1781
 
-done1678:
+done1782:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done1680
+	JLT  done1784
 
-turn1679:
+turn1783:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z6
@@ -46648,9 +48124,9 @@ turn1679:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1679
+	JGE          turn1783
 
-done1680:
+done1784:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -46661,9 +48137,9 @@ done1680:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1682
+	JLT           done1786
 
-turn1681:
+turn1785:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -46728,9 +48204,9 @@ turn1681:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1681
+	JGE          turn1785
 
-done1682:
+done1786:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -46759,9 +48235,9 @@ done1682:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done1684
+	JLT          done1788
 
-turn1683:
+turn1787:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z12
@@ -46894,14 +48370,14 @@ turn1683:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn1683
+	JGE          turn1787
 
-done1684:
+done1788:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done1686
+	JLT  done1790
 
-turn1685:
+turn1789:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -46971,9 +48447,9 @@ turn1685:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1685
+	JGE          turn1789
 
-done1686:
+done1790:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -46984,9 +48460,9 @@ done1686:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1688
+	JLT           done1792
 
-turn1687:
+turn1791:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -47051,9 +48527,9 @@ turn1687:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1687
+	JGE          turn1791
 
-done1688:
+done1792:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -47070,18 +48546,18 @@ done1688:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1676
-	JMP     chosen1610
+	JNZ     repeat1780
+	JMP     chosen1714
 
-other1673:
+other1777:
 	CMPQ dim+224(FP), $0x00000006
-	JNE  other1689
+	JNE  other1793
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1691
+	JLT  done1795
 
-turn1690:
+turn1794:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -47157,12 +48633,12 @@ turn1690:
 	VMOVUPS    Z2, 320(DI)(DX*1)
 	ADDQ       $0x00000180, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1690
+	JGE        turn1794
 
-done1691:
+done1795:
 	ADDQ $0x00000002, SI
 
-repeat1692:
+repeat1796:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -47181,9 +48657,9 @@ repeat1692:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done1694
+	JLT          done1798
 
-turn1693:
+turn1797:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z8
 	VMOVUPS      128(BX), Z6
@@ -47330,14 +48806,14 @@ turn1693:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn1693
+	JGE          turn1797
 
-done1694:
+done1798:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done1696
+	JLT  done1800
 
-turn1695:
+turn1799:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z6
@@ -47414,9 +48890,9 @@ turn1695:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1695
+	JGE          turn1799
 
-done1696:
+done1800:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -47427,9 +48903,9 @@ done1696:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1698
+	JLT           done1802
 
-turn1697:
+turn1801:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -47500,9 +48976,9 @@ turn1697:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1697
+	JGE          turn1801
 
-done1698:
+done1802:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -47531,9 +49007,9 @@ done1698:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done1700
+	JLT          done1804
 
-turn1699:
+turn1803:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z12
@@ -47680,14 +49156,14 @@ turn1699:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn1699
+	JGE          turn1803
 
-done1700:
+done1804:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done1702
+	JLT  done1806
 
-turn1701:
+turn1805:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -47764,9 +49240,9 @@ turn1701:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1701
+	JGE          turn1805
 
-done1702:
+done1806:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -47777,9 +49253,9 @@ done1702:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1704
+	JLT           done1808
 
-turn1703:
+turn1807:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -47850,9 +49326,9 @@ turn1703:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1703
+	JGE          turn1807
 
-done1704:
+done1808:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -47869,18 +49345,18 @@ done1704:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1692
-	JMP     chosen1610
+	JNZ     repeat1796
+	JMP     chosen1714
 
-other1689:
+other1793:
 	CMPQ dim+224(FP), $0x00000007
-	JNE  other1705
+	JNE  other1809
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1707
+	JLT  done1811
 
-turn1706:
+turn1810:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -47968,12 +49444,12 @@ turn1706:
 	VMOVUPS    Z3, 384(DI)(DX*1)
 	ADDQ       $0x000001c0, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1706
+	JGE        turn1810
 
-done1707:
+done1811:
 	ADDQ $0x00000002, SI
 
-repeat1708:
+repeat1812:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -47992,9 +49468,9 @@ repeat1708:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done1710
+	JLT          done1814
 
-turn1709:
+turn1813:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z8
@@ -48155,14 +49631,14 @@ turn1709:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn1709
+	JGE          turn1813
 
-done1710:
+done1814:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done1712
+	JLT  done1816
 
-turn1711:
+turn1815:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z13
@@ -48246,9 +49722,9 @@ turn1711:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1711
+	JGE          turn1815
 
-done1712:
+done1816:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -48259,9 +49735,9 @@ done1712:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1714
+	JLT           done1818
 
-turn1713:
+turn1817:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -48338,9 +49814,9 @@ turn1713:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1713
+	JGE          turn1817
 
-done1714:
+done1818:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -48369,9 +49845,9 @@ done1714:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done1716
+	JLT          done1820
 
-turn1715:
+turn1819:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z12
@@ -48532,14 +50008,14 @@ turn1715:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn1715
+	JGE          turn1819
 
-done1716:
+done1820:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done1718
+	JLT  done1822
 
-turn1717:
+turn1821:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -48623,9 +50099,9 @@ turn1717:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1717
+	JGE          turn1821
 
-done1718:
+done1822:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -48636,9 +50112,9 @@ done1718:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1720
+	JLT           done1824
 
-turn1719:
+turn1823:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -48715,9 +50191,9 @@ turn1719:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1719
+	JGE          turn1823
 
-done1720:
+done1824:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -48734,18 +50210,18 @@ done1720:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1708
-	JMP     chosen1610
+	JNZ     repeat1812
+	JMP     chosen1714
 
-other1705:
+other1809:
 	CMPQ dim+224(FP), $0x00000008
-	JNE  other1721
+	JNE  other1825
 	MOVQ x_base+104(FP), BX
 	MOVQ packs+240(FP), SI
 	SUBQ $0x00000002, SI
-	JLT  done1723
+	JLT  done1827
 
-turn1722:
+turn1826:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VMOVUPS    128(BX), Z2
@@ -48845,12 +50321,12 @@ turn1722:
 	VMOVUPS    Z3, 448(DI)(DX*1)
 	ADDQ       $0x00000200, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1722
+	JGE        turn1826
 
-done1723:
+done1827:
 	ADDQ $0x00000002, SI
 
-repeat1724:
+repeat1828:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -48869,9 +50345,9 @@ repeat1724:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done1726
+	JLT          done1830
 
-turn1725:
+turn1829:
 	VMOVUPS      (BX), Z11
 	VMOVUPS      64(BX), Z13
 	VMOVUPS      128(BX), Z8
@@ -49046,14 +50522,14 @@ turn1725:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn1725
+	JGE          turn1829
 
-done1726:
+done1830:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done1728
+	JLT  done1832
 
-turn1727:
+turn1831:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z13
@@ -49144,9 +50620,9 @@ turn1727:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1727
+	JGE          turn1831
 
-done1728:
+done1832:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -49157,9 +50633,9 @@ done1728:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1730
+	JLT           done1834
 
-turn1729:
+turn1833:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -49242,9 +50718,9 @@ turn1729:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1729
+	JGE          turn1833
 
-done1730:
+done1834:
 	ADDQ         $0x00000001, R10
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -49273,9 +50749,9 @@ done1730:
 	VBROADCASTSD (R10), Z5
 	MOVQ         packs+240(FP), R10
 	SUBQ         $0x00000004, R10
-	JLT          done1732
+	JLT          done1836
 
-turn1731:
+turn1835:
 	VMOVUPS      (BX), Z10
 	VMOVUPS      64(BX), Z11
 	VMOVUPS      128(BX), Z12
@@ -49450,14 +50926,14 @@ turn1731:
 	ADDQ         $0x00000080, R8
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000004, R10
-	JGE          turn1731
+	JGE          turn1835
 
-done1732:
+done1836:
 	ADDQ $0x00000004, R10
 	SUBQ $0x00000002, R10
-	JLT  done1734
+	JLT  done1838
 
-turn1733:
+turn1837:
 	VMOVUPS      (BX), Z8
 	VMOVUPS      64(BX), Z9
 	VMOVUPS      128(BX), Z10
@@ -49548,9 +51024,9 @@ turn1733:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R10
-	JGE          turn1733
+	JGE          turn1837
 
-done1734:
+done1838:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -49561,9 +51037,9 @@ done1734:
 	VEXTRACTF64X4 $0x01, Z3, Y6
 	VADDPD        Y6, Y3, Y3
 	SUBQ          $0x00000001, R10
-	JLT           done1736
+	JLT           done1840
 
-turn1735:
+turn1839:
 	VMOVUPS      (BX), Y8
 	VMOVUPS      32(BX), Y9
 	VMOVUPS      64(BX), Y10
@@ -49646,9 +51122,9 @@ turn1735:
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R10
-	JGE          turn1735
+	JGE          turn1839
 
-done1736:
+done1840:
 	ADDQ    $0x00000001, R10
 	MOVQ    32(SP), BX
 	VADDPD  128(BX), Y0, Y0
@@ -49665,21 +51141,21 @@ done1736:
 	ADDQ    $0x00000008, 16(SP)
 	ADDQ    $0x00000100, 32(SP)
 	DECQ    40(SP)
-	JNZ     repeat1724
-	JMP     chosen1610
+	JNZ     repeat1828
+	JMP     chosen1714
 
-other1721:
-tile1737:
+other1825:
+tile1841:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1739
-	JEQ  pair1738
+	JLT  single1843
+	JEQ  pair1842
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1738
+	JEQ  pair1842
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1741:
+until1845:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -49696,9 +51172,9 @@ until1741:
 	VXORPS Z11, Z11, Z11
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1744
+	JLT    done1848
 
-turn1743:
+turn1847:
 	VMOVUPS     (R8), Z12
 	VMOVUPS     (R8)(AX*1), Z13
 	VMOVUPS     (R8)(AX*2), Z14
@@ -49722,9 +51198,9 @@ turn1743:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1743
+	JGE         turn1847
 
-done1744:
+done1848:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
@@ -49751,7 +51227,7 @@ done1744:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPD        Y12, Y11, Y11
 	TESTQ         R10, R10
-	JEQ           even1742
+	JEQ           even1846
 	VMOVUPS       (R8), Y12
 	VMOVUPS       (R8)(AX*1), Y13
 	VMOVUPS       (R8)(AX*2), Y14
@@ -49775,7 +51251,7 @@ done1744:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1742:
+even1846:
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y12
 	VADDPD       Y0, Y0, Y13
@@ -50208,9 +51684,9 @@ even1742:
 	VINSERTF64X4 $0x01, Y11, Z11, Z11
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1747
+	JLT          done1851
 
-turn1746:
+turn1850:
 	VMOVUPS      (SI), Z12
 	VMOVUPS      (SI)(AX*1), Z13
 	VMOVUPS      (SI)(AX*2), Z14
@@ -50237,12 +51713,12 @@ turn1746:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1746
+	JGE          turn1850
 
-done1747:
+done1851:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even1745
+	JEQ          even1849
 	VMOVUPS      (SI), Y12
 	VMOVUPS      (SI)(AX*1), Y13
 	VMOVUPS      (SI)(AX*2), Y14
@@ -50269,10 +51745,10 @@ done1747:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even1745:
+even1849:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1741
+	JLT  until1845
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -50283,15 +51759,15 @@ even1745:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile1737
-	JMP  done1740
+	JGT  tile1841
+	JMP  done1844
 
-pair1738:
+pair1842:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1748:
+until1852:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -50304,9 +51780,9 @@ until1748:
 	VXORPS Z7, Z7, Z7
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1751
+	JLT    done1855
 
-turn1750:
+turn1854:
 	VMOVUPS     (R8), Z8
 	VMOVUPS     (R8)(AX*1), Z9
 	VMOVUPS     (R9), Z10
@@ -50325,9 +51801,9 @@ turn1750:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1750
+	JGE         turn1854
 
-done1751:
+done1855:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
@@ -50346,7 +51822,7 @@ done1751:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPD        Y8, Y7, Y7
 	TESTQ         R10, R10
-	JEQ           even1749
+	JEQ           even1853
 	VMOVUPS       (R8), Y8
 	VMOVUPS       (R8)(AX*1), Y9
 	VMOVUPS       (R9), Y10
@@ -50365,7 +51841,7 @@ done1751:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1749:
+even1853:
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y8
 	VADDPD       Y0, Y0, Y9
@@ -50665,9 +52141,9 @@ even1749:
 	VINSERTF64X4 $0x01, Y7, Z7, Z7
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1754
+	JLT          done1858
 
-turn1753:
+turn1857:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      (SI)(AX*1), Z9
 	VMOVUPS      (DI), Z10
@@ -50688,12 +52164,12 @@ turn1753:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1753
+	JGE          turn1857
 
-done1754:
+done1858:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even1752
+	JEQ          even1856
 	VMOVUPS      (SI), Y8
 	VMOVUPS      (SI)(AX*1), Y9
 	VMOVUPS      (DI), Y10
@@ -50714,10 +52190,10 @@ done1754:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even1752:
+even1856:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1748
+	JLT  until1852
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -50726,15 +52202,15 @@ even1752:
 	ADDQ $0x00000010, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile1737
-	JMP  done1740
+	JGT  tile1841
+	JMP  done1844
 
-single1739:
+single1843:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1755:
+until1859:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -50743,9 +52219,9 @@ until1755:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1758
+	JLT    done1862
 
-turn1757:
+turn1861:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R9), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -50759,9 +52235,9 @@ turn1757:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1757
+	JGE         turn1861
 
-done1758:
+done1862:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
@@ -50772,7 +52248,7 @@ done1758:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even1756
+	JEQ           even1860
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R9), Y5
 	VFMADD231PD   Y5, Y4, Y0
@@ -50786,7 +52262,7 @@ done1758:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1756:
+even1860:
 	MOVQ         32(SP), R8
 	VMULPD       Y0, Y0, Y4
 	VADDPD       Y0, Y0, Y5
@@ -50953,9 +52429,9 @@ even1756:
 	VINSERTF64X4 $0x01, Y3, Z3, Z3
 	MOVQ         dim+224(FP), R8
 	SUBQ         $0x00000002, R8
-	JLT          done1761
+	JLT          done1865
 
-turn1760:
+turn1864:
 	VMOVUPS      (SI), Z4
 	VMOVUPS      (DI), Z5
 	VFNMADD231PD Z5, Z0, Z4
@@ -50970,12 +52446,12 @@ turn1760:
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1760
+	JGE          turn1864
 
-done1761:
+done1865:
 	ADDQ         $0x00000002, R8
 	TESTQ        R8, R8
-	JEQ          even1759
+	JEQ          even1863
 	VMOVUPS      (SI), Y4
 	VMOVUPS      (DI), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -50990,19 +52466,19 @@ done1761:
 	ADDQ         $0x00000020, SI
 	ADDQ         $0x00000020, DI
 
-even1759:
+even1863:
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1755
+	JLT  until1859
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000008, 8(SP)
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done1740:
-chosen1610:
-chosen1583:
+done1844:
+chosen1714:
+chosen1687:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -51037,9 +52513,9 @@ TEXT ·planeStepsWide64(SB), NOSPLIT, $56-256
 	MOVQ     x_base+104(FP), BX
 	MOVQ     packs+240(FP), SI
 	SUBQ     $0x00000002, SI
-	JLT      done1763
+	JLT      done1867
 
-turn1762:
+turn1866:
 	VMOVUPS    (BX), Z0
 	VMOVUPS    64(BX), Z1
 	VSHUFF64X2 $0x44, Z1, Z0, Z2
@@ -51067,12 +52543,12 @@ turn1762:
 	VMOVUPS    Z0, 64(DI)(DX*1)
 	ADDQ       $0x00000080, BX
 	SUBQ       $0x00000002, SI
-	JGE        turn1762
+	JGE        turn1866
 
-done1763:
+done1867:
 	ADDQ $0x00000002, SI
 
-repeat1764:
+repeat1868:
 	MOVQ         (SP), BX
 	MOVQ         x_base+104(FP), SI
 	LEAQ         (SI), SI
@@ -51086,9 +52562,9 @@ repeat1764:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done1766
+	JLT          done1870
 
-turn1765:
+turn1869:
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z6
 	VSHUFF64X2   $0x44, Z6, Z5, Z9
@@ -51105,22 +52581,14 @@ turn1765:
 	VMOVUPS      448(BX), Z6
 	VSHUFF64X2   $0x44, Z6, Z5, Z15
 	VSHUFF64X2   $0xee, Z6, Z5, Z16
-	VMOVUPS      (SI), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      128(SI), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      256(SI), Z19
-	VMULPD       Z19, Z13, Z7
-	VMOVUPS      384(SI), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PD  Z21, Z10, Z5
-	VMOVUPS      192(SI), Z22
-	VFMADD231PD  Z22, Z12, Z6
-	VMOVUPS      320(SI), Z23
-	VFMADD231PD  Z23, Z14, Z7
-	VMOVUPS      448(SI), Z24
-	VFMADD231PD  Z24, Z16, Z8
+	VMULPD       (SI), Z9, Z5
+	VMULPD       128(SI), Z11, Z6
+	VMULPD       256(SI), Z13, Z7
+	VMULPD       384(SI), Z15, Z8
+	VFMADD231PD  64(SI), Z10, Z5
+	VFMADD231PD  192(SI), Z12, Z6
+	VFMADD231PD  320(SI), Z14, Z7
+	VFMADD231PD  448(SI), Z16, Z8
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z9, Z9, Z0
 	VFMADD231PD  Z10, Z10, Z1
@@ -51133,30 +52601,22 @@ turn1765:
 	VMULPD       Z4, Z8, Z8
 	VFMADD231PD  Z15, Z15, Z0
 	VFMADD231PD  Z16, Z16, Z1
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z21, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z22, Z6, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z23, Z7, Z14
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z24, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      128(SI)(DX*1), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VMULPD       Z19, Z13, Z7
-	VMOVUPS      384(SI)(DX*1), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z10, Z5
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z12, Z6
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z14, Z7
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z16, Z8
+	VFNMADD231PD (SI), Z5, Z9
+	VFNMADD231PD 64(SI), Z5, Z10
+	VFNMADD231PD 128(SI), Z6, Z11
+	VFNMADD231PD 192(SI), Z6, Z12
+	VFNMADD231PD 256(SI), Z7, Z13
+	VFNMADD231PD 320(SI), Z7, Z14
+	VFNMADD231PD 384(SI), Z8, Z15
+	VFNMADD231PD 448(SI), Z8, Z16
+	VMULPD       (SI)(DX*1), Z9, Z5
+	VMULPD       128(SI)(DX*1), Z11, Z6
+	VMULPD       256(SI)(DX*1), Z13, Z7
+	VMULPD       384(SI)(DX*1), Z15, Z8
+	VFMADD231PD  64(SI)(DX*1), Z10, Z5
+	VFMADD231PD  192(SI)(DX*1), Z12, Z6
+	VFMADD231PD  320(SI)(DX*1), Z14, Z7
+	VFMADD231PD  448(SI)(DX*1), Z16, Z8
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z9, Z9, Z2
 	VFMADD231PD  Z10, Z10, Z3
@@ -51169,14 +52629,14 @@ turn1765:
 	VMULPD       Z4, Z8, Z8
 	VFMADD231PD  Z15, Z15, Z2
 	VFMADD231PD  Z16, Z16, Z3
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z21, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z22, Z6, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z23, Z7, Z14
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z24, Z8, Z16
+	VFNMADD231PD (SI)(DX*1), Z5, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PD 256(SI)(DX*1), Z7, Z13
+	VFNMADD231PD 320(SI)(DX*1), Z7, Z14
+	VFNMADD231PD 384(SI)(DX*1), Z8, Z15
+	VFNMADD231PD 448(SI)(DX*1), Z8, Z16
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
 	VMOVUPS      Z11, 128(BX)
@@ -51189,45 +52649,41 @@ turn1765:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn1765
+	JGE          turn1869
 
-done1766:
+done1870:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1768
+	JLT  done1872
 
-turn1767:
+turn1871:
 	VMOVUPS      (BX), Z5
 	VMOVUPS      64(BX), Z7
 	VSHUFF64X2   $0x44, Z7, Z5, Z6
 	VSHUFF64X2   $0xee, Z7, Z5, Z7
-	VMOVUPS      (SI), Z8
-	VMULPD       Z8, Z6, Z5
-	VMOVUPS      64(SI), Z9
-	VFMADD231PD  Z9, Z7, Z5
+	VMULPD       (SI), Z6, Z5
+	VFMADD231PD  64(SI), Z7, Z5
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z6, Z6, Z0
 	VFMADD231PD  Z7, Z7, Z1
-	VFNMADD231PD Z8, Z5, Z6
-	VFNMADD231PD Z9, Z5, Z7
-	VMOVUPS      (SI)(DX*1), Z8
-	VMULPD       Z8, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z9
-	VFMADD231PD  Z9, Z7, Z5
+	VFNMADD231PD (SI), Z5, Z6
+	VFNMADD231PD 64(SI), Z5, Z7
+	VMULPD       (SI)(DX*1), Z6, Z5
+	VFMADD231PD  64(SI)(DX*1), Z7, Z5
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z6, Z6, Z2
 	VFMADD231PD  Z7, Z7, Z3
-	VFNMADD231PD Z8, Z5, Z6
-	VFNMADD231PD Z9, Z5, Z7
+	VFNMADD231PD (SI)(DX*1), Z5, Z6
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z7
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
 	ADDQ         $0x00000080, BX
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1767
+	JGE          turn1871
 
-done1768:
+done1872:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -51238,38 +52694,34 @@ done1768:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1770
+	JLT           done1874
 
-turn1769:
+turn1873:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      (SI), Y8
-	VMULPD       Y8, Y6, Y5
-	VMOVUPS      32(SI), Y9
-	VFMADD231PD  Y9, Y7, Y5
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
 	VMULPD       Y4, Y5, Y5
 	VFMADD231PD  Y6, Y6, Y0
 	VFMADD231PD  Y7, Y7, Y1
-	VFNMADD231PD Y8, Y5, Y6
-	VFNMADD231PD Y9, Y5, Y7
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPD       Y8, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PD  Y9, Y7, Y5
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
 	VMULPD       Y4, Y5, Y5
 	VFMADD231PD  Y6, Y6, Y2
 	VFMADD231PD  Y7, Y7, Y3
-	VFNMADD231PD Y8, Y5, Y6
-	VFNMADD231PD Y9, Y5, Y7
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1769
+	JGE          turn1873
 
-done1770:
+done1874:
 	ADDQ         $0x00000001, R8
 	MOVQ         32(SP), BX
 	VADDPD       (BX), Y0, Y0
@@ -51293,9 +52745,9 @@ done1770:
 	VBROADCASTSD (R8), Z4
 	MOVQ         packs+240(FP), R8
 	SUBQ         $0x00000008, R8
-	JLT          done1772
+	JLT          done1876
 
-turn1771:
+turn1875:
 	VMOVUPS      (BX), Z9
 	VMOVUPS      64(BX), Z10
 	VMOVUPS      128(BX), Z11
@@ -51304,22 +52756,14 @@ turn1771:
 	VMOVUPS      320(BX), Z14
 	VMOVUPS      384(BX), Z15
 	VMOVUPS      448(BX), Z16
-	VMOVUPS      (SI), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      128(SI), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      256(SI), Z19
-	VMULPD       Z19, Z13, Z7
-	VMOVUPS      384(SI), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI), Z21
-	VFMADD231PD  Z21, Z10, Z5
-	VMOVUPS      192(SI), Z22
-	VFMADD231PD  Z22, Z12, Z6
-	VMOVUPS      320(SI), Z23
-	VFMADD231PD  Z23, Z14, Z7
-	VMOVUPS      448(SI), Z24
-	VFMADD231PD  Z24, Z16, Z8
+	VMULPD       (SI), Z9, Z5
+	VMULPD       128(SI), Z11, Z6
+	VMULPD       256(SI), Z13, Z7
+	VMULPD       384(SI), Z15, Z8
+	VFMADD231PD  64(SI), Z10, Z5
+	VFMADD231PD  192(SI), Z12, Z6
+	VFMADD231PD  320(SI), Z14, Z7
+	VFMADD231PD  448(SI), Z16, Z8
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z9, Z9, Z0
 	VFMADD231PD  Z10, Z10, Z1
@@ -51332,30 +52776,22 @@ turn1771:
 	VMULPD       Z4, Z8, Z8
 	VFMADD231PD  Z15, Z15, Z0
 	VFMADD231PD  Z16, Z16, Z1
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z21, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z22, Z6, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z23, Z7, Z14
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z24, Z8, Z16
-	VMOVUPS      (SI)(DX*1), Z17
-	VMULPD       Z17, Z9, Z5
-	VMOVUPS      128(SI)(DX*1), Z18
-	VMULPD       Z18, Z11, Z6
-	VMOVUPS      256(SI)(DX*1), Z19
-	VMULPD       Z19, Z13, Z7
-	VMOVUPS      384(SI)(DX*1), Z20
-	VMULPD       Z20, Z15, Z8
-	VMOVUPS      64(SI)(DX*1), Z21
-	VFMADD231PD  Z21, Z10, Z5
-	VMOVUPS      192(SI)(DX*1), Z22
-	VFMADD231PD  Z22, Z12, Z6
-	VMOVUPS      320(SI)(DX*1), Z23
-	VFMADD231PD  Z23, Z14, Z7
-	VMOVUPS      448(SI)(DX*1), Z24
-	VFMADD231PD  Z24, Z16, Z8
+	VFNMADD231PD (SI), Z5, Z9
+	VFNMADD231PD 64(SI), Z5, Z10
+	VFNMADD231PD 128(SI), Z6, Z11
+	VFNMADD231PD 192(SI), Z6, Z12
+	VFNMADD231PD 256(SI), Z7, Z13
+	VFNMADD231PD 320(SI), Z7, Z14
+	VFNMADD231PD 384(SI), Z8, Z15
+	VFNMADD231PD 448(SI), Z8, Z16
+	VMULPD       (SI)(DX*1), Z9, Z5
+	VMULPD       128(SI)(DX*1), Z11, Z6
+	VMULPD       256(SI)(DX*1), Z13, Z7
+	VMULPD       384(SI)(DX*1), Z15, Z8
+	VFMADD231PD  64(SI)(DX*1), Z10, Z5
+	VFMADD231PD  192(SI)(DX*1), Z12, Z6
+	VFMADD231PD  320(SI)(DX*1), Z14, Z7
+	VFMADD231PD  448(SI)(DX*1), Z16, Z8
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z9, Z9, Z2
 	VFMADD231PD  Z10, Z10, Z3
@@ -51368,14 +52804,14 @@ turn1771:
 	VMULPD       Z4, Z8, Z8
 	VFMADD231PD  Z15, Z15, Z2
 	VFMADD231PD  Z16, Z16, Z3
-	VFNMADD231PD Z17, Z5, Z9
-	VFNMADD231PD Z21, Z5, Z10
-	VFNMADD231PD Z18, Z6, Z11
-	VFNMADD231PD Z22, Z6, Z12
-	VFNMADD231PD Z19, Z7, Z13
-	VFNMADD231PD Z23, Z7, Z14
-	VFNMADD231PD Z20, Z8, Z15
-	VFNMADD231PD Z24, Z8, Z16
+	VFNMADD231PD (SI)(DX*1), Z5, Z9
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z10
+	VFNMADD231PD 128(SI)(DX*1), Z6, Z11
+	VFNMADD231PD 192(SI)(DX*1), Z6, Z12
+	VFNMADD231PD 256(SI)(DX*1), Z7, Z13
+	VFNMADD231PD 320(SI)(DX*1), Z7, Z14
+	VFNMADD231PD 384(SI)(DX*1), Z8, Z15
+	VFNMADD231PD 448(SI)(DX*1), Z8, Z16
 	VSHUFF64X2   $0x44, Z10, Z9, Z5
 	VSHUFF64X2   $0xee, Z10, Z9, Z6
 	VMOVUPS      Z5, (BX)
@@ -51396,34 +52832,30 @@ turn1771:
 	ADDQ         $0x00000200, SI
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000008, R8
-	JGE          turn1771
+	JGE          turn1875
 
-done1772:
+done1876:
 	ADDQ $0x00000008, R8
 	SUBQ $0x00000002, R8
-	JLT  done1774
+	JLT  done1878
 
-turn1773:
+turn1877:
 	VMOVUPS      (BX), Z6
 	VMOVUPS      64(BX), Z7
-	VMOVUPS      (SI), Z8
-	VMULPD       Z8, Z6, Z5
-	VMOVUPS      64(SI), Z9
-	VFMADD231PD  Z9, Z7, Z5
+	VMULPD       (SI), Z6, Z5
+	VFMADD231PD  64(SI), Z7, Z5
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z6, Z6, Z0
 	VFMADD231PD  Z7, Z7, Z1
-	VFNMADD231PD Z8, Z5, Z6
-	VFNMADD231PD Z9, Z5, Z7
-	VMOVUPS      (SI)(DX*1), Z8
-	VMULPD       Z8, Z6, Z5
-	VMOVUPS      64(SI)(DX*1), Z9
-	VFMADD231PD  Z9, Z7, Z5
+	VFNMADD231PD (SI), Z5, Z6
+	VFNMADD231PD 64(SI), Z5, Z7
+	VMULPD       (SI)(DX*1), Z6, Z5
+	VFMADD231PD  64(SI)(DX*1), Z7, Z5
 	VMULPD       Z4, Z5, Z5
 	VFMADD231PD  Z6, Z6, Z2
 	VFMADD231PD  Z7, Z7, Z3
-	VFNMADD231PD Z8, Z5, Z6
-	VFNMADD231PD Z9, Z5, Z7
+	VFNMADD231PD (SI)(DX*1), Z5, Z6
+	VFNMADD231PD 64(SI)(DX*1), Z5, Z7
 	VSHUFF64X2   $0x44, Z7, Z6, Z5
 	VSHUFF64X2   $0xee, Z7, Z6, Z6
 	VMOVUPS      Z5, (BX)
@@ -51432,9 +52864,9 @@ turn1773:
 	ADDQ         $0x00000080, SI
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000002, R8
-	JGE          turn1773
+	JGE          turn1877
 
-done1774:
+done1878:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -51445,38 +52877,34 @@ done1774:
 	VEXTRACTF64X4 $0x01, Z3, Y5
 	VADDPD        Y5, Y3, Y3
 	SUBQ          $0x00000001, R8
-	JLT           done1776
+	JLT           done1880
 
-turn1775:
+turn1879:
 	VMOVUPS      (BX), Y6
 	VMOVUPS      32(BX), Y7
-	VMOVUPS      (SI), Y8
-	VMULPD       Y8, Y6, Y5
-	VMOVUPS      32(SI), Y9
-	VFMADD231PD  Y9, Y7, Y5
+	VMULPD       (SI), Y6, Y5
+	VFMADD231PD  32(SI), Y7, Y5
 	VMULPD       Y4, Y5, Y5
 	VFMADD231PD  Y6, Y6, Y0
 	VFMADD231PD  Y7, Y7, Y1
-	VFNMADD231PD Y8, Y5, Y6
-	VFNMADD231PD Y9, Y5, Y7
-	VMOVUPS      (SI)(DX*1), Y8
-	VMULPD       Y8, Y6, Y5
-	VMOVUPS      32(SI)(DX*1), Y9
-	VFMADD231PD  Y9, Y7, Y5
+	VFNMADD231PD (SI), Y5, Y6
+	VFNMADD231PD 32(SI), Y5, Y7
+	VMULPD       (SI)(DX*1), Y6, Y5
+	VFMADD231PD  32(SI)(DX*1), Y7, Y5
 	VMULPD       Y4, Y5, Y5
 	VFMADD231PD  Y6, Y6, Y2
 	VFMADD231PD  Y7, Y7, Y3
-	VFNMADD231PD Y8, Y5, Y6
-	VFNMADD231PD Y9, Y5, Y7
+	VFNMADD231PD (SI)(DX*1), Y5, Y6
+	VFNMADD231PD 32(SI)(DX*1), Y5, Y7
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
 	ADDQ         $0x00000040, BX
 	ADDQ         $0x00000040, SI
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000001, R8
-	JGE          turn1775
+	JGE          turn1879
 
-done1776:
+done1880:
 	ADDQ     $0x00000001, R8
 	MOVQ     32(SP), BX
 	VADDPD   128(BX), Y0, Y0
@@ -51493,7 +52921,7 @@ done1776:
 	ADDQ     $0x00000008, 16(SP)
 	ADDQ     $0x00000100, 32(SP)
 	DECQ     40(SP)
-	JNZ      repeat1764
+	JNZ      repeat1868
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -51510,7 +52938,7 @@ TEXT ·productsWide64(SB), NOSPLIT, $0-64
 	IMULQ packs+56(FP), BX
 	MOVQ  packs+56(FP), SI
 
-repeat1777:
+repeat1881:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -51523,9 +52951,9 @@ repeat1777:
 	VXORPS Z9, Z9, Z9
 	MOVQ   dim+48(FP), DI
 	SUBQ   $0x00000002, DI
-	JLT    done1780
+	JLT    done1884
 
-turn1779:
+turn1883:
 	VMOVUPS     (CX), Z10
 	VFMADD231PD Z10, Z10, Z0
 	VMOVUPS     (CX)(BX*1), Z11
@@ -51543,9 +52971,9 @@ turn1779:
 	VFMADD231PD Z13, Z13, Z3
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000002, DI
-	JGE         turn1779
+	JGE         turn1883
 
-done1780:
+done1884:
 	ADDQ          $0x00000002, DI
 	VEXTRACTF64X4 $0x01, Z0, Y10
 	VADDPD        Y10, Y0, Y0
@@ -51568,7 +52996,7 @@ done1780:
 	VEXTRACTF64X4 $0x01, Z9, Y10
 	VADDPD        Y10, Y9, Y9
 	TESTQ         DI, DI
-	JEQ           even1778
+	JEQ           even1882
 	VMOVUPS       (CX), Y10
 	VFMADD231PD   Y10, Y10, Y0
 	VMOVUPS       (CX)(BX*1), Y11
@@ -51586,7 +53014,7 @@ done1780:
 	VFMADD231PD   Y13, Y13, Y3
 	ADDQ          $0x00000020, CX
 
-even1778:
+even1882:
 	MOVQ    AX, DI
 	VMOVUPS Y0, (DI)
 	ADDQ    DX, DI
@@ -51610,7 +53038,7 @@ even1778:
 	ADDQ    DX, DI
 	ADDQ    $0x00000020, AX
 	DECQ    SI
-	JNZ     repeat1777
+	JNZ     repeat1881
 	VZEROUPPER
 	RET
 
@@ -51641,23 +53069,23 @@ TEXT ·batchStepWide64(SB), NOSPLIT, $80-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile1781:
+tile1885:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1783
-	JEQ  pair1782
+	JLT  single1887
+	JEQ  pair1886
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1782
+	JEQ  pair1886
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1785:
+until1889:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 56(SP)
 	SUBQ $0x00000004, 56(SP)
-	JLT  done1787
+	JLT  done1891
 
-turn1786:
+turn1890:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -51674,9 +53102,9 @@ turn1786:
 	VXORPS Z11, Z11, Z11
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1790
+	JLT    done1894
 
-turn1789:
+turn1893:
 	VMOVUPS     (R8), Z12
 	VMOVUPS     (R8)(AX*1), Z13
 	VMOVUPS     (R8)(AX*2), Z14
@@ -51700,9 +53128,9 @@ turn1789:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1789
+	JGE         turn1893
 
-done1790:
+done1894:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
@@ -51729,7 +53157,7 @@ done1790:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPD        Y12, Y11, Y11
 	TESTQ         R10, R10
-	JEQ           even1788
+	JEQ           even1892
 	VMOVUPS       (R8), Y12
 	VMOVUPS       (R8)(AX*1), Y13
 	VMOVUPS       (R8)(AX*2), Y14
@@ -51753,7 +53181,7 @@ done1790:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1788:
+even1892:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PD Y0, Y0, Y12
@@ -51775,7 +53203,7 @@ even1788:
 	VMOVUPS     Y12, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1791
+	JEQ         clean1895
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -51797,7 +53225,7 @@ even1788:
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
 
-clean1791:
+clean1895:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -51814,9 +53242,9 @@ clean1791:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1794
+	JLT          done1898
 
-turn1793:
+turn1897:
 	VMOVUPS     128(R9), Z12
 	VMOVUPS     192(R9), Z13
 	VMOVUPS     256(R9), Z14
@@ -51843,12 +53271,12 @@ turn1793:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1793
+	JGE         turn1897
 
-done1794:
+done1898:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1792
+	JEQ         even1896
 	VMOVUPS     128(R9), Y12
 	VMOVUPS     160(R9), Y13
 	VMOVUPS     192(R9), Y14
@@ -51875,17 +53303,17 @@ done1794:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1792:
+even1896:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 56(SP)
-	JGE  turn1786
+	JGE  turn1890
 
-done1787:
+done1891:
 	ADDQ $0x00000004, 56(SP)
 	SUBQ $0x00000002, 56(SP)
-	JLT  done1796
+	JLT  done1900
 
-turn1795:
+turn1899:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -51896,9 +53324,9 @@ turn1795:
 	VXORPS Z5, Z5, Z5
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1799
+	JLT    done1903
 
-turn1798:
+turn1902:
 	VMOVUPS     (R8), Z6
 	VMOVUPS     (R8)(AX*1), Z7
 	VMOVUPS     (R8)(AX*2), Z8
@@ -51913,9 +53341,9 @@ turn1798:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1798
+	JGE         turn1902
 
-done1799:
+done1903:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -51930,7 +53358,7 @@ done1799:
 	VEXTRACTF64X4 $0x01, Z5, Y6
 	VADDPD        Y6, Y5, Y5
 	TESTQ         R10, R10
-	JEQ           even1797
+	JEQ           even1901
 	VMOVUPS       (R8), Y6
 	VMOVUPS       (R8)(AX*1), Y7
 	VMOVUPS       (R8)(AX*2), Y8
@@ -51945,7 +53373,7 @@ done1799:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1797:
+even1901:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PD Y0, Y0, Y6
@@ -51961,7 +53389,7 @@ even1797:
 	VMOVUPS     Y6, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1800
+	JEQ         clean1904
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -51974,7 +53402,7 @@ even1797:
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y5
 
-clean1800:
+clean1904:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -51985,9 +53413,9 @@ clean1800:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1803
+	JLT          done1907
 
-turn1802:
+turn1906:
 	VMOVUPS     128(R9), Z6
 	VMOVUPS     192(R9), Z7
 	VMOVUPS     256(R9), Z8
@@ -52005,12 +53433,12 @@ turn1802:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1802
+	JGE         turn1906
 
-done1803:
+done1907:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1801
+	JEQ         even1905
 	VMOVUPS     128(R9), Y6
 	VMOVUPS     160(R9), Y7
 	VMOVUPS     192(R9), Y8
@@ -52028,17 +53456,17 @@ done1803:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1801:
+even1905:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 56(SP)
-	JGE  turn1795
+	JGE  turn1899
 
-done1796:
+done1900:
 	ADDQ $0x00000002, 56(SP)
 	SUBQ $0x00000001, 56(SP)
-	JLT  done1805
+	JLT  done1909
 
-turn1804:
+turn1908:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -52046,9 +53474,9 @@ turn1804:
 	VXORPS Z2, Z2, Z2
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1808
+	JLT    done1912
 
-turn1807:
+turn1911:
 	VMOVUPS     (R8), Z3
 	VMOVUPS     (R8)(AX*1), Z4
 	VMOVUPS     (R8)(AX*2), Z5
@@ -52059,9 +53487,9 @@ turn1807:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1807
+	JGE         turn1911
 
-done1808:
+done1912:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y3, Y0, Y0
@@ -52070,7 +53498,7 @@ done1808:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	TESTQ         R10, R10
-	JEQ           even1806
+	JEQ           even1910
 	VMOVUPS       (R8), Y3
 	VMOVUPS       (R8)(AX*1), Y4
 	VMOVUPS       (R8)(AX*2), Y5
@@ -52081,7 +53509,7 @@ done1808:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1806:
+even1910:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y0, Y0, Y3
@@ -52094,7 +53522,7 @@ even1806:
 	VMOVUPS     Y3, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1809
+	JEQ         clean1913
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -52103,7 +53531,7 @@ even1806:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y2
 
-clean1809:
+clean1913:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -52111,9 +53539,9 @@ clean1809:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1812
+	JLT          done1916
 
-turn1811:
+turn1915:
 	VMOVUPS     128(R9), Z3
 	VMOVUPS     192(R9), Z4
 	VMOVUPS     256(R9), Z5
@@ -52127,12 +53555,12 @@ turn1811:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1811
+	JGE         turn1915
 
-done1812:
+done1916:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1810
+	JEQ         even1914
 	VMOVUPS     128(R9), Y3
 	VMOVUPS     160(R9), Y4
 	VMOVUPS     192(R9), Y5
@@ -52146,12 +53574,12 @@ done1812:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1810:
+even1914:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 56(SP)
-	JGE  turn1804
+	JGE  turn1908
 
-done1805:
+done1909:
 	ADDQ         $0x00000001, 56(SP)
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -52166,9 +53594,9 @@ done1805:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1815
+	JLT          done1919
 
-turn1814:
+turn1918:
 	VMOVUPS      128(R9), Z6
 	VMOVUPS      (R8), Z7
 	VXORPS       Z8, Z8, Z8
@@ -52199,9 +53627,9 @@ turn1814:
 	ADDQ         $0x000000c0, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000002, R10
-	JGE          turn1814
+	JGE          turn1918
 
-done1815:
+done1919:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -52210,7 +53638,7 @@ done1815:
 	VEXTRACTF64X4 $0x01, Z2, Y6
 	VADDPD        Y6, Y2, Y2
 	TESTQ         R10, R10
-	JEQ           even1813
+	JEQ           even1917
 	VMOVUPS       128(R9), Y6
 	VMOVUPS       (R8), Y7
 	VXORPS        Y8, Y8, Y8
@@ -52241,7 +53669,7 @@ done1815:
 	ADDQ          $0x00000060, R9
 	ADDQ          $0x00000020, R8
 
-even1813:
+even1917:
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y3
 	VXORPS       Y4, Y4, Y4
@@ -52323,7 +53751,7 @@ even1813:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1785
+	JLT          until1889
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -52334,21 +53762,21 @@ even1813:
 	ADDQ         $0x00000018, 16(SP)
 	ADDQ         $0x00000300, 32(SP)
 	SUBQ         $0x00000003, 40(SP)
-	JGT          tile1781
-	JMP          done1784
+	JGT          tile1885
+	JMP          done1888
 
-pair1782:
+pair1886:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1816:
+until1920:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 64(SP)
 	SUBQ $0x00000004, 64(SP)
-	JLT  done1818
+	JLT  done1922
 
-turn1817:
+turn1921:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -52361,9 +53789,9 @@ turn1817:
 	VXORPS Z7, Z7, Z7
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1821
+	JLT    done1925
 
-turn1820:
+turn1924:
 	VMOVUPS     (R8), Z8
 	VMOVUPS     (R8)(AX*1), Z9
 	VMOVUPS     (R9), Z10
@@ -52382,9 +53810,9 @@ turn1820:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1820
+	JGE         turn1924
 
-done1821:
+done1925:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
@@ -52403,7 +53831,7 @@ done1821:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPD        Y8, Y7, Y7
 	TESTQ         R10, R10
-	JEQ           even1819
+	JEQ           even1923
 	VMOVUPS       (R8), Y8
 	VMOVUPS       (R8)(AX*1), Y9
 	VMOVUPS       (R9), Y10
@@ -52422,7 +53850,7 @@ done1821:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1819:
+even1923:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PD Y0, Y0, Y8
@@ -52438,7 +53866,7 @@ even1819:
 	VMOVUPS     Y8, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1822
+	JEQ         clean1926
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -52455,7 +53883,7 @@ even1819:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-clean1822:
+clean1926:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -52468,9 +53896,9 @@ clean1822:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1825
+	JLT          done1929
 
-turn1824:
+turn1928:
 	VMOVUPS     128(R9), Z8
 	VMOVUPS     192(R9), Z9
 	VMOVUPS     (R8), Z10
@@ -52491,12 +53919,12 @@ turn1824:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1824
+	JGE         turn1928
 
-done1825:
+done1929:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1823
+	JEQ         even1927
 	VMOVUPS     128(R9), Y8
 	VMOVUPS     160(R9), Y9
 	VMOVUPS     (R8), Y10
@@ -52517,17 +53945,17 @@ done1825:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1823:
+even1927:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 64(SP)
-	JGE  turn1817
+	JGE  turn1921
 
-done1818:
+done1922:
 	ADDQ $0x00000004, 64(SP)
 	SUBQ $0x00000002, 64(SP)
-	JLT  done1827
+	JLT  done1931
 
-turn1826:
+turn1930:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -52536,9 +53964,9 @@ turn1826:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1830
+	JLT    done1934
 
-turn1829:
+turn1933:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R8)(AX*1), Z5
 	VMOVUPS     (R9), Z6
@@ -52550,9 +53978,9 @@ turn1829:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1829
+	JGE         turn1933
 
-done1830:
+done1934:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
@@ -52563,7 +53991,7 @@ done1830:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even1828
+	JEQ           even1932
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R8)(AX*1), Y5
 	VMOVUPS       (R9), Y6
@@ -52575,7 +54003,7 @@ done1830:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1828:
+even1932:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
@@ -52587,7 +54015,7 @@ even1828:
 	VMOVUPS     Y4, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1831
+	JEQ         clean1935
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -52597,7 +54025,7 @@ even1828:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 
-clean1831:
+clean1935:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -52606,9 +54034,9 @@ clean1831:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1834
+	JLT          done1938
 
-turn1833:
+turn1937:
 	VMOVUPS     128(R9), Z4
 	VMOVUPS     192(R9), Z5
 	VMOVUPS     (R8), Z6
@@ -52622,12 +54050,12 @@ turn1833:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1833
+	JGE         turn1937
 
-done1834:
+done1938:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1832
+	JEQ         even1936
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     160(R9), Y5
 	VMOVUPS     (R8), Y6
@@ -52641,26 +54069,26 @@ done1834:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1832:
+even1936:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 64(SP)
-	JGE  turn1826
+	JGE  turn1930
 
-done1827:
+done1931:
 	ADDQ $0x00000002, 64(SP)
 	SUBQ $0x00000001, 64(SP)
-	JLT  done1836
+	JLT  done1940
 
-turn1835:
+turn1939:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1839
+	JLT    done1943
 
-turn1838:
+turn1942:
 	VMOVUPS     (R8), Z2
 	VMOVUPS     (R8)(AX*1), Z3
 	VMOVUPS     (R9), Z4
@@ -52669,16 +54097,16 @@ turn1838:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1838
+	JGE         turn1942
 
-done1839:
+done1943:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPD        Y2, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even1837
+	JEQ           even1941
 	VMOVUPS       (R8), Y2
 	VMOVUPS       (R8)(AX*1), Y3
 	VMOVUPS       (R9), Y4
@@ -52687,7 +54115,7 @@ done1839:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1837:
+even1941:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
@@ -52697,23 +54125,23 @@ even1837:
 	VMOVUPS     Y2, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1840
+	JEQ         clean1944
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 
-clean1840:
+clean1944:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1843
+	JLT          done1947
 
-turn1842:
+turn1946:
 	VMOVUPS     128(R9), Z2
 	VMOVUPS     192(R9), Z3
 	VMOVUPS     (R8), Z4
@@ -52724,12 +54152,12 @@ turn1842:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1842
+	JGE         turn1946
 
-done1843:
+done1947:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1841
+	JEQ         even1945
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     160(R9), Y3
 	VMOVUPS     (R8), Y4
@@ -52740,12 +54168,12 @@ done1843:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1841:
+even1945:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 64(SP)
-	JGE  turn1835
+	JGE  turn1939
 
-done1836:
+done1940:
 	ADDQ         $0x00000001, 64(SP)
 	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
@@ -52757,9 +54185,9 @@ done1836:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1846
+	JLT          done1950
 
-turn1845:
+turn1949:
 	VMOVUPS      128(R9), Z4
 	VMOVUPS      (R8), Z5
 	VXORPS       Z6, Z6, Z6
@@ -52781,16 +54209,16 @@ turn1845:
 	ADDQ         $0x000000c0, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000002, R10
-	JGE          turn1845
+	JGE          turn1949
 
-done1846:
+done1950:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
 	VADDPD        Y4, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even1844
+	JEQ           even1948
 	VMOVUPS       128(R9), Y4
 	VMOVUPS       (R8), Y5
 	VXORPS        Y6, Y6, Y6
@@ -52812,7 +54240,7 @@ done1846:
 	ADDQ          $0x00000060, R9
 	ADDQ          $0x00000020, R8
 
-even1844:
+even1948:
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y2
 	VXORPS       Y3, Y3, Y3
@@ -52868,7 +54296,7 @@ even1844:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1816
+	JLT          until1920
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         AX, (SP)
@@ -52877,21 +54305,21 @@ even1844:
 	ADDQ         $0x00000010, 16(SP)
 	ADDQ         $0x00000200, 32(SP)
 	SUBQ         $0x00000002, 40(SP)
-	JGT          tile1781
-	JMP          done1784
+	JGT          tile1885
+	JMP          done1888
 
-single1783:
+single1887:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1847:
+until1951:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 72(SP)
 	SUBQ $0x00000004, 72(SP)
-	JLT  done1849
+	JLT  done1953
 
-turn1848:
+turn1952:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -52900,9 +54328,9 @@ turn1848:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1852
+	JLT    done1956
 
-turn1851:
+turn1955:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R9), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -52916,9 +54344,9 @@ turn1851:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1851
+	JGE         turn1955
 
-done1852:
+done1956:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
@@ -52929,7 +54357,7 @@ done1852:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even1850
+	JEQ           even1954
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R9), Y5
 	VFMADD231PD   Y5, Y4, Y0
@@ -52943,7 +54371,7 @@ done1852:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1850:
+even1954:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
@@ -52953,7 +54381,7 @@ even1850:
 	VMOVUPS     Y4, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1853
+	JEQ         clean1957
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -52965,7 +54393,7 @@ even1850:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PD Y5, Y4, Y3
 
-clean1853:
+clean1957:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -52974,9 +54402,9 @@ clean1853:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1856
+	JLT          done1960
 
-turn1855:
+turn1959:
 	VMOVUPS     128(R9), Z4
 	VMOVUPS     (R8), Z5
 	VFMADD231PD Z5, Z0, Z4
@@ -52991,12 +54419,12 @@ turn1855:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1855
+	JGE         turn1959
 
-done1856:
+done1960:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1854
+	JEQ         even1958
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     (R8), Y5
 	VFMADD231PD Y5, Y0, Y4
@@ -53011,26 +54439,26 @@ done1856:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1854:
+even1958:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 72(SP)
-	JGE  turn1848
+	JGE  turn1952
 
-done1849:
+done1953:
 	ADDQ $0x00000004, 72(SP)
 	SUBQ $0x00000002, 72(SP)
-	JLT  done1858
+	JLT  done1962
 
-turn1857:
+turn1961:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1861
+	JLT    done1965
 
-turn1860:
+turn1964:
 	VMOVUPS     (R8), Z2
 	VMOVUPS     (R9), Z3
 	VFMADD231PD Z3, Z2, Z0
@@ -53039,16 +54467,16 @@ turn1860:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1860
+	JGE         turn1964
 
-done1861:
+done1965:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPD        Y2, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even1859
+	JEQ           even1963
 	VMOVUPS       (R8), Y2
 	VMOVUPS       (R9), Y3
 	VFMADD231PD   Y3, Y2, Y0
@@ -53057,7 +54485,7 @@ done1861:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1859:
+even1963:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
@@ -53065,23 +54493,23 @@ even1859:
 	VMOVUPS     Y2, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1862
+	JEQ         clean1966
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PD Y3, Y2, Y1
 
-clean1862:
+clean1966:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1865
+	JLT          done1969
 
-turn1864:
+turn1968:
 	VMOVUPS     128(R9), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PD Z3, Z0, Z2
@@ -53091,12 +54519,12 @@ turn1864:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1864
+	JGE         turn1968
 
-done1865:
+done1969:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1863
+	JEQ         even1967
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     (R8), Y3
 	VFMADD231PD Y3, Y0, Y2
@@ -53106,66 +54534,66 @@ done1865:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1863:
+even1967:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 72(SP)
-	JGE  turn1857
+	JGE  turn1961
 
-done1858:
+done1962:
 	ADDQ $0x00000002, 72(SP)
 	SUBQ $0x00000001, 72(SP)
-	JLT  done1867
+	JLT  done1971
 
-turn1866:
+turn1970:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1870
+	JLT    done1974
 
-turn1869:
+turn1973:
 	VMOVUPS     (R8), Z1
 	VMOVUPS     (R9), Z2
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1869
+	JGE         turn1973
 
-done1870:
+done1974:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	TESTQ         R10, R10
-	JEQ           even1868
+	JEQ           even1972
 	VMOVUPS       (R8), Y1
 	VMOVUPS       (R9), Y2
 	VFMADD231PD   Y2, Y1, Y0
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1868:
+even1972:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y1
 	VFMADD231PD Y0, Y0, Y1
 	VMOVUPS     Y1, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1871
+	JEQ         clean1975
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 
-clean1871:
+clean1975:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1874
+	JLT          done1978
 
-turn1873:
+turn1977:
 	VMOVUPS     128(R9), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PD Z2, Z0, Z1
@@ -53173,12 +54601,12 @@ turn1873:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1873
+	JGE         turn1977
 
-done1874:
+done1978:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1872
+	JEQ         even1976
 	VMOVUPS     128(R9), Y1
 	VMOVUPS     (R8), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -53186,12 +54614,12 @@ done1874:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1872:
+even1976:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 72(SP)
-	JGE  turn1866
+	JGE  turn1970
 
-done1867:
+done1971:
 	ADDQ         $0x00000001, 72(SP)
 	VXORPS       Z0, Z0, Z0
 	MOVQ         8(SP), R8
@@ -53200,9 +54628,9 @@ done1867:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1877
+	JLT          done1981
 
-turn1876:
+turn1980:
 	VMOVUPS      128(R9), Z2
 	VMOVUPS      (R8), Z3
 	VXORPS       Z4, Z4, Z4
@@ -53215,14 +54643,14 @@ turn1876:
 	ADDQ         $0x000000c0, R9
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000002, R10
-	JGE          turn1876
+	JGE          turn1980
 
-done1877:
+done1981:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	TESTQ         R10, R10
-	JEQ           even1875
+	JEQ           even1979
 	VMOVUPS       128(R9), Y2
 	VMOVUPS       (R8), Y3
 	VXORPS        Y4, Y4, Y4
@@ -53235,7 +54663,7 @@ done1877:
 	ADDQ          $0x00000060, R9
 	ADDQ          $0x00000020, R8
 
-even1875:
+even1979:
 	MOVQ         gradient_base+200(FP), R8
 	VMOVUPS      (R8), Y1
 	VXORPS       Y2, Y2, Y2
@@ -53265,14 +54693,14 @@ even1875:
 	ADDQ         DX, SI
 	ADDQ         $0x00000020, BX
 	CMPQ         BX, CX
-	JLT          until1847
+	JLT          until1951
 	ADDQ         AX, (SP)
 	ADDQ         CX, 24(SP)
 	ADDQ         $0x00000008, 8(SP)
 	ADDQ         $0x00000008, 16(SP)
 	ADDQ         $0x00000100, 32(SP)
 
-done1784:
+done1888:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -53304,23 +54732,23 @@ TEXT ·batchRowsWide64(SB), NOSPLIT, $80-256
 	MOVL     BX, 52(SP)
 	VLDMXCSR 52(SP)
 
-tile1878:
+tile1982:
 	CMPQ 40(SP), $0x00000002
-	JLT  single1880
-	JEQ  pair1879
+	JLT  single1984
+	JEQ  pair1983
 	CMPQ 40(SP), $0x00000004
-	JEQ  pair1879
+	JEQ  pair1983
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1882:
+until1986:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 56(SP)
 	SUBQ $0x00000004, 56(SP)
-	JLT  done1884
+	JLT  done1988
 
-turn1883:
+turn1987:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -53337,9 +54765,9 @@ turn1883:
 	VXORPS Z11, Z11, Z11
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1887
+	JLT    done1991
 
-turn1886:
+turn1990:
 	VMOVUPS     (R8), Z12
 	VMOVUPS     (R8)(AX*1), Z13
 	VMOVUPS     (R8)(AX*2), Z14
@@ -53363,9 +54791,9 @@ turn1886:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1886
+	JGE         turn1990
 
-done1887:
+done1991:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
@@ -53392,7 +54820,7 @@ done1887:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPD        Y12, Y11, Y11
 	TESTQ         R10, R10
-	JEQ           even1885
+	JEQ           even1989
 	VMOVUPS       (R8), Y12
 	VMOVUPS       (R8)(AX*1), Y13
 	VMOVUPS       (R8)(AX*2), Y14
@@ -53416,7 +54844,7 @@ done1887:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1885:
+even1989:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PD Y0, Y0, Y12
@@ -53438,7 +54866,7 @@ even1885:
 	VMOVUPS     Y12, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1888
+	JEQ         clean1992
 	VMOVUPS     (R8), Y12
 	VMOVUPS     (R8)(AX*1), Y13
 	VMOVUPS     (R8)(AX*2), Y14
@@ -53460,7 +54888,7 @@ even1885:
 	VFMADD231PD Y15, Y13, Y7
 	VFMADD231PD Y15, Y14, Y11
 
-clean1888:
+clean1992:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -53477,9 +54905,9 @@ clean1888:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1891
+	JLT          done1995
 
-turn1890:
+turn1994:
 	VMOVUPS     128(R9), Z12
 	VMOVUPS     192(R9), Z13
 	VMOVUPS     256(R9), Z14
@@ -53506,12 +54934,12 @@ turn1890:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1890
+	JGE         turn1994
 
-done1891:
+done1995:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1889
+	JEQ         even1993
 	VMOVUPS     128(R9), Y12
 	VMOVUPS     160(R9), Y13
 	VMOVUPS     192(R9), Y14
@@ -53538,17 +54966,17 @@ done1891:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1889:
+even1993:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 56(SP)
-	JGE  turn1883
+	JGE  turn1987
 
-done1884:
+done1988:
 	ADDQ $0x00000004, 56(SP)
 	SUBQ $0x00000002, 56(SP)
-	JLT  done1893
+	JLT  done1997
 
-turn1892:
+turn1996:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -53559,9 +54987,9 @@ turn1892:
 	VXORPS Z5, Z5, Z5
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1896
+	JLT    done2000
 
-turn1895:
+turn1999:
 	VMOVUPS     (R8), Z6
 	VMOVUPS     (R8)(AX*1), Z7
 	VMOVUPS     (R8)(AX*2), Z8
@@ -53576,9 +55004,9 @@ turn1895:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1895
+	JGE         turn1999
 
-done1896:
+done2000:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
@@ -53593,7 +55021,7 @@ done1896:
 	VEXTRACTF64X4 $0x01, Z5, Y6
 	VADDPD        Y6, Y5, Y5
 	TESTQ         R10, R10
-	JEQ           even1894
+	JEQ           even1998
 	VMOVUPS       (R8), Y6
 	VMOVUPS       (R8)(AX*1), Y7
 	VMOVUPS       (R8)(AX*2), Y8
@@ -53608,7 +55036,7 @@ done1896:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1894:
+even1998:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PD Y0, Y0, Y6
@@ -53624,7 +55052,7 @@ even1894:
 	VMOVUPS     Y6, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1897
+	JEQ         clean2001
 	VMOVUPS     (R8), Y6
 	VMOVUPS     (R8)(AX*1), Y7
 	VMOVUPS     (R8)(AX*2), Y8
@@ -53637,7 +55065,7 @@ even1894:
 	VFMADD231PD Y9, Y7, Y3
 	VFMADD231PD Y9, Y8, Y5
 
-clean1897:
+clean2001:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -53648,9 +55076,9 @@ clean1897:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1900
+	JLT          done2004
 
-turn1899:
+turn2003:
 	VMOVUPS     128(R9), Z6
 	VMOVUPS     192(R9), Z7
 	VMOVUPS     256(R9), Z8
@@ -53668,12 +55096,12 @@ turn1899:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1899
+	JGE         turn2003
 
-done1900:
+done2004:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1898
+	JEQ         even2002
 	VMOVUPS     128(R9), Y6
 	VMOVUPS     160(R9), Y7
 	VMOVUPS     192(R9), Y8
@@ -53691,17 +55119,17 @@ done1900:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1898:
+even2002:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 56(SP)
-	JGE  turn1892
+	JGE  turn1996
 
-done1893:
+done1997:
 	ADDQ $0x00000002, 56(SP)
 	SUBQ $0x00000001, 56(SP)
-	JLT  done1902
+	JLT  done2006
 
-turn1901:
+turn2005:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -53709,9 +55137,9 @@ turn1901:
 	VXORPS Z2, Z2, Z2
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1905
+	JLT    done2009
 
-turn1904:
+turn2008:
 	VMOVUPS     (R8), Z3
 	VMOVUPS     (R8)(AX*1), Z4
 	VMOVUPS     (R8)(AX*2), Z5
@@ -53722,9 +55150,9 @@ turn1904:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1904
+	JGE         turn2008
 
-done1905:
+done2009:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y3, Y0, Y0
@@ -53733,7 +55161,7 @@ done1905:
 	VEXTRACTF64X4 $0x01, Z2, Y3
 	VADDPD        Y3, Y2, Y2
 	TESTQ         R10, R10
-	JEQ           even1903
+	JEQ           even2007
 	VMOVUPS       (R8), Y3
 	VMOVUPS       (R8)(AX*1), Y4
 	VMOVUPS       (R8)(AX*2), Y5
@@ -53744,7 +55172,7 @@ done1905:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1903:
+even2007:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y0, Y0, Y3
@@ -53757,7 +55185,7 @@ even1903:
 	VMOVUPS     Y3, 64(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1906
+	JEQ         clean2010
 	VMOVUPS     (R8), Y3
 	VMOVUPS     (R8)(AX*1), Y4
 	VMOVUPS     (R8)(AX*2), Y5
@@ -53766,7 +55194,7 @@ even1903:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y2
 
-clean1906:
+clean2010:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -53774,9 +55202,9 @@ clean1906:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1909
+	JLT          done2013
 
-turn1908:
+turn2012:
 	VMOVUPS     128(R9), Z3
 	VMOVUPS     192(R9), Z4
 	VMOVUPS     256(R9), Z5
@@ -53790,12 +55218,12 @@ turn1908:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1908
+	JGE         turn2012
 
-done1909:
+done2013:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1907
+	JEQ         even2011
 	VMOVUPS     128(R9), Y3
 	VMOVUPS     160(R9), Y4
 	VMOVUPS     192(R9), Y5
@@ -53809,17 +55237,17 @@ done1909:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1907:
+even2011:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 56(SP)
-	JGE  turn1901
+	JGE  turn2005
 
-done1902:
+done2006:
 	ADDQ $0x00000001, 56(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1882
+	JLT  until1986
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -53830,21 +55258,21 @@ done1902:
 	ADDQ $0x00000018, 16(SP)
 	ADDQ $0x00000300, 32(SP)
 	SUBQ $0x00000003, 40(SP)
-	JGT  tile1878
-	JMP  done1881
+	JGT  tile1982
+	JMP  done1985
 
-pair1879:
+pair1983:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1910:
+until2014:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 64(SP)
 	SUBQ $0x00000004, 64(SP)
-	JLT  done1912
+	JLT  done2016
 
-turn1911:
+turn2015:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -53857,9 +55285,9 @@ turn1911:
 	VXORPS Z7, Z7, Z7
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1915
+	JLT    done2019
 
-turn1914:
+turn2018:
 	VMOVUPS     (R8), Z8
 	VMOVUPS     (R8)(AX*1), Z9
 	VMOVUPS     (R9), Z10
@@ -53878,9 +55306,9 @@ turn1914:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1914
+	JGE         turn2018
 
-done1915:
+done2019:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
@@ -53899,7 +55327,7 @@ done1915:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPD        Y8, Y7, Y7
 	TESTQ         R10, R10
-	JEQ           even1913
+	JEQ           even2017
 	VMOVUPS       (R8), Y8
 	VMOVUPS       (R8)(AX*1), Y9
 	VMOVUPS       (R9), Y10
@@ -53918,7 +55346,7 @@ done1915:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1913:
+even2017:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PD Y0, Y0, Y8
@@ -53934,7 +55362,7 @@ even1913:
 	VMOVUPS     Y8, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1916
+	JEQ         clean2020
 	VMOVUPS     (R8), Y8
 	VMOVUPS     (R8)(AX*1), Y9
 	VMOVUPS     (R9), Y10
@@ -53951,7 +55379,7 @@ even1913:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 
-clean1916:
+clean2020:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -53964,9 +55392,9 @@ clean1916:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1919
+	JLT          done2023
 
-turn1918:
+turn2022:
 	VMOVUPS     128(R9), Z8
 	VMOVUPS     192(R9), Z9
 	VMOVUPS     (R8), Z10
@@ -53987,12 +55415,12 @@ turn1918:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1918
+	JGE         turn2022
 
-done1919:
+done2023:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1917
+	JEQ         even2021
 	VMOVUPS     128(R9), Y8
 	VMOVUPS     160(R9), Y9
 	VMOVUPS     (R8), Y10
@@ -54013,17 +55441,17 @@ done1919:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1917:
+even2021:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 64(SP)
-	JGE  turn1911
+	JGE  turn2015
 
-done1912:
+done2016:
 	ADDQ $0x00000004, 64(SP)
 	SUBQ $0x00000002, 64(SP)
-	JLT  done1921
+	JLT  done2025
 
-turn1920:
+turn2024:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -54032,9 +55460,9 @@ turn1920:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1924
+	JLT    done2028
 
-turn1923:
+turn2027:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R8)(AX*1), Z5
 	VMOVUPS     (R9), Z6
@@ -54046,9 +55474,9 @@ turn1923:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1923
+	JGE         turn2027
 
-done1924:
+done2028:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
@@ -54059,7 +55487,7 @@ done1924:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even1922
+	JEQ           even2026
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R8)(AX*1), Y5
 	VMOVUPS       (R9), Y6
@@ -54071,7 +55499,7 @@ done1924:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1922:
+even2026:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
@@ -54083,7 +55511,7 @@ even1922:
 	VMOVUPS     Y4, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1925
+	JEQ         clean2029
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R8)(AX*1), Y5
 	VMOVUPS     (R9), Y6
@@ -54093,7 +55521,7 @@ even1922:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 
-clean1925:
+clean2029:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -54102,9 +55530,9 @@ clean1925:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1928
+	JLT          done2032
 
-turn1927:
+turn2031:
 	VMOVUPS     128(R9), Z4
 	VMOVUPS     192(R9), Z5
 	VMOVUPS     (R8), Z6
@@ -54118,12 +55546,12 @@ turn1927:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1927
+	JGE         turn2031
 
-done1928:
+done2032:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1926
+	JEQ         even2030
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     160(R9), Y5
 	VMOVUPS     (R8), Y6
@@ -54137,26 +55565,26 @@ done1928:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1926:
+even2030:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 64(SP)
-	JGE  turn1920
+	JGE  turn2024
 
-done1921:
+done2025:
 	ADDQ $0x00000002, 64(SP)
 	SUBQ $0x00000001, 64(SP)
-	JLT  done1930
+	JLT  done2034
 
-turn1929:
+turn2033:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1933
+	JLT    done2037
 
-turn1932:
+turn2036:
 	VMOVUPS     (R8), Z2
 	VMOVUPS     (R8)(AX*1), Z3
 	VMOVUPS     (R9), Z4
@@ -54165,16 +55593,16 @@ turn1932:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1932
+	JGE         turn2036
 
-done1933:
+done2037:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPD        Y2, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even1931
+	JEQ           even2035
 	VMOVUPS       (R8), Y2
 	VMOVUPS       (R8)(AX*1), Y3
 	VMOVUPS       (R9), Y4
@@ -54183,7 +55611,7 @@ done1933:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1931:
+even2035:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
@@ -54193,23 +55621,23 @@ even1931:
 	VMOVUPS     Y2, 32(R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1934
+	JEQ         clean2038
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R8)(AX*1), Y3
 	VMOVUPS     (R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 
-clean1934:
+clean2038:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1937
+	JLT          done2041
 
-turn1936:
+turn2040:
 	VMOVUPS     128(R9), Z2
 	VMOVUPS     192(R9), Z3
 	VMOVUPS     (R8), Z4
@@ -54220,12 +55648,12 @@ turn1936:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1936
+	JGE         turn2040
 
-done1937:
+done2041:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1935
+	JEQ         even2039
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     160(R9), Y3
 	VMOVUPS     (R8), Y4
@@ -54236,17 +55664,17 @@ done1937:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1935:
+even2039:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 64(SP)
-	JGE  turn1929
+	JGE  turn2033
 
-done1930:
+done2034:
 	ADDQ $0x00000001, 64(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1910
+	JLT  until2014
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ AX, (SP)
@@ -54255,21 +55683,21 @@ done1930:
 	ADDQ $0x00000010, 16(SP)
 	ADDQ $0x00000200, 32(SP)
 	SUBQ $0x00000002, 40(SP)
-	JGT  tile1878
-	JMP  done1881
+	JGT  tile1982
+	JMP  done1985
 
-single1880:
+single1984:
 	XORQ BX, BX
 	MOVQ (SP), SI
 	MOVQ x_base+104(FP), DI
 
-until1938:
+until2042:
 	MOVQ rows+248(FP), R8
 	MOVQ R8, 72(SP)
 	SUBQ $0x00000004, 72(SP)
-	JLT  done1940
+	JLT  done2044
 
-turn1939:
+turn2043:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
@@ -54278,9 +55706,9 @@ turn1939:
 	VXORPS Z3, Z3, Z3
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1943
+	JLT    done2047
 
-turn1942:
+turn2046:
 	VMOVUPS     (R8), Z4
 	VMOVUPS     (R9), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -54294,9 +55722,9 @@ turn1942:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1942
+	JGE         turn2046
 
-done1943:
+done2047:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
@@ -54307,7 +55735,7 @@ done1943:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even1941
+	JEQ           even2045
 	VMOVUPS       (R8), Y4
 	VMOVUPS       (R9), Y5
 	VFMADD231PD   Y5, Y4, Y0
@@ -54321,7 +55749,7 @@ done1943:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1941:
+even2045:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y0, Y0, Y4
@@ -54331,7 +55759,7 @@ even1941:
 	VMOVUPS     Y4, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1944
+	JEQ         clean2048
 	VMOVUPS     (R8), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -54343,7 +55771,7 @@ even1941:
 	VMOVUPS     (R8)(DX*1), Y5
 	VFMADD231PD Y5, Y4, Y3
 
-clean1944:
+clean2048:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	VINSERTF64X4 $0x01, Y2, Z2, Z2
@@ -54352,9 +55780,9 @@ clean1944:
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1947
+	JLT          done2051
 
-turn1946:
+turn2050:
 	VMOVUPS     128(R9), Z4
 	VMOVUPS     (R8), Z5
 	VFMADD231PD Z5, Z0, Z4
@@ -54369,12 +55797,12 @@ turn1946:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1946
+	JGE         turn2050
 
-done1947:
+done2051:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1945
+	JEQ         even2049
 	VMOVUPS     128(R9), Y4
 	VMOVUPS     (R8), Y5
 	VFMADD231PD Y5, Y0, Y4
@@ -54389,26 +55817,26 @@ done1947:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1945:
+even2049:
 	LEAQ (DI)(DX*4), DI
 	SUBQ $0x00000004, 72(SP)
-	JGE  turn1939
+	JGE  turn2043
 
-done1940:
+done2044:
 	ADDQ $0x00000004, 72(SP)
 	SUBQ $0x00000002, 72(SP)
-	JLT  done1949
+	JLT  done2053
 
-turn1948:
+turn2052:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1952
+	JLT    done2056
 
-turn1951:
+turn2055:
 	VMOVUPS     (R8), Z2
 	VMOVUPS     (R9), Z3
 	VFMADD231PD Z3, Z2, Z0
@@ -54417,16 +55845,16 @@ turn1951:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1951
+	JGE         turn2055
 
-done1952:
+done2056:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
 	VADDPD        Y2, Y1, Y1
 	TESTQ         R10, R10
-	JEQ           even1950
+	JEQ           even2054
 	VMOVUPS       (R8), Y2
 	VMOVUPS       (R9), Y3
 	VFMADD231PD   Y3, Y2, Y0
@@ -54435,7 +55863,7 @@ done1952:
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1950:
+even2054:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y2
 	VFMADD231PD Y0, Y0, Y2
@@ -54443,23 +55871,23 @@ even1950:
 	VMOVUPS     Y2, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1953
+	JEQ         clean2057
 	VMOVUPS     (R8), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPS     (R9)(DX*1), Y3
 	VFMADD231PD Y3, Y2, Y1
 
-clean1953:
+clean2057:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	VINSERTF64X4 $0x01, Y1, Z1, Z1
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1956
+	JLT          done2060
 
-turn1955:
+turn2059:
 	VMOVUPS     128(R9), Z2
 	VMOVUPS     (R8), Z3
 	VFMADD231PD Z3, Z0, Z2
@@ -54469,12 +55897,12 @@ turn1955:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1955
+	JGE         turn2059
 
-done1956:
+done2060:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1954
+	JEQ         even2058
 	VMOVUPS     128(R9), Y2
 	VMOVUPS     (R8), Y3
 	VFMADD231PD Y3, Y0, Y2
@@ -54484,66 +55912,66 @@ done1956:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1954:
+even2058:
 	LEAQ (DI)(DX*2), DI
 	SUBQ $0x00000002, 72(SP)
-	JGE  turn1948
+	JGE  turn2052
 
-done1949:
+done2053:
 	ADDQ $0x00000002, 72(SP)
 	SUBQ $0x00000001, 72(SP)
-	JLT  done1958
+	JLT  done2062
 
-turn1957:
+turn2061:
 	MOVQ   SI, R8
 	MOVQ   DI, R9
 	VXORPS Z0, Z0, Z0
 	MOVQ   dim+224(FP), R10
 	SUBQ   $0x00000002, R10
-	JLT    done1961
+	JLT    done2065
 
-turn1960:
+turn2064:
 	VMOVUPS     (R8), Z1
 	VMOVUPS     (R9), Z2
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R10
-	JGE         turn1960
+	JGE         turn2064
 
-done1961:
+done2065:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	TESTQ         R10, R10
-	JEQ           even1959
+	JEQ           even2063
 	VMOVUPS       (R8), Y1
 	VMOVUPS       (R9), Y2
 	VFMADD231PD   Y2, Y1, Y0
 	ADDQ          $0x00000020, R8
 	ADDQ          $0x00000020, R9
 
-even1959:
+even2063:
 	MOVQ        gradient_base+200(FP), R10
 	VMOVUPS     (R10), Y1
 	VFMADD231PD Y0, Y0, Y1
 	VMOVUPS     Y1, (R10)
 	MOVQ        width+232(FP), R10
 	CMPQ        R10, dim+224(FP)
-	JEQ         clean1962
+	JEQ         clean2066
 	VMOVUPS     (R8), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
 
-clean1962:
+clean2066:
 	VINSERTF64X4 $0x01, Y0, Z0, Z0
 	MOVQ         DI, R8
 	MOVQ         gradient_base+200(FP), R9
 	MOVQ         dim+224(FP), R10
 	SUBQ         $0x00000002, R10
-	JLT          done1965
+	JLT          done2069
 
-turn1964:
+turn2068:
 	VMOVUPS     128(R9), Z1
 	VMOVUPS     (R8), Z2
 	VFMADD231PD Z2, Z0, Z1
@@ -54551,12 +55979,12 @@ turn1964:
 	ADDQ        $0x000000c0, R9
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1964
+	JGE         turn2068
 
-done1965:
+done2069:
 	ADDQ        $0x00000002, R10
 	TESTQ       R10, R10
-	JEQ         even1963
+	JEQ         even2067
 	VMOVUPS     128(R9), Y1
 	VMOVUPS     (R8), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -54564,24 +55992,24 @@ done1965:
 	ADDQ        $0x00000060, R9
 	ADDQ        $0x00000020, R8
 
-even1963:
+even2067:
 	LEAQ (DI)(DX*1), DI
 	SUBQ $0x00000001, 72(SP)
-	JGE  turn1957
+	JGE  turn2061
 
-done1958:
+done2062:
 	ADDQ $0x00000001, 72(SP)
 	ADDQ DX, SI
 	ADDQ $0x00000020, BX
 	CMPQ BX, CX
-	JLT  until1938
+	JLT  until2042
 	ADDQ AX, (SP)
 	ADDQ CX, 24(SP)
 	ADDQ $0x00000008, 8(SP)
 	ADDQ $0x00000008, 16(SP)
 	ADDQ $0x00000100, 32(SP)
 
-done1881:
+done1985:
 	VLDMXCSR 48(SP)
 	VZEROUPPER
 	RET
@@ -54603,12 +56031,12 @@ TEXT ·dotsWide64(SB), NOSPLIT, $0-112
 	MOVQ errors_base+48(FP), DX
 	MOVQ errors_len+56(FP), R8
 
-tile1966:
+tile2070:
 	CMPQ   R8, $0x00000002
-	JLT    single1968
-	JEQ    pair1967
+	JLT    single2072
+	JEQ    pair2071
 	CMPQ   R8, $0x00000004
-	JEQ    pair1967
+	JEQ    pair2071
 	MOVQ   eta_base+24(FP), R9
 	MOVQ   (DX), R10
 	LEAQ   (R9)(R10*8), R10
@@ -54632,9 +56060,9 @@ tile1966:
 	MOVQ   n+104(FP), R13
 	SHRQ   $0x02, R13
 	SUBQ   $0x00000002, R13
-	JLT    done1972
+	JLT    done2076
 
-turn1971:
+turn2075:
 	VMOVUPS     (R10)(R9*1), Z12
 	VMOVUPS     (R11)(R9*1), Z13
 	VMOVUPS     (R12)(R9*1), Z14
@@ -54656,9 +56084,9 @@ turn1971:
 	VFMADD231PD Z15, Z14, Z11
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R13
-	JGE         turn1971
+	JGE         turn2075
 
-done1972:
+done2076:
 	ADDQ          $0x00000002, R13
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
@@ -54685,7 +56113,7 @@ done1972:
 	VEXTRACTF64X4 $0x01, Z11, Y12
 	VADDPD        Y12, Y11, Y11
 	TESTQ         R13, R13
-	JEQ           even1970
+	JEQ           even2074
 	VMOVUPS       (R10)(R9*1), Y12
 	VMOVUPS       (R11)(R9*1), Y13
 	VMOVUPS       (R12)(R9*1), Y14
@@ -54707,7 +56135,7 @@ done1972:
 	VFMADD231PD   Y15, Y14, Y11
 	ADDQ          $0x00000020, R9
 
-even1970:
+even2074:
 	VUNPCKHPD  Y1, Y0, Y12
 	VUNPCKLPD  Y1, Y0, Y0
 	VADDPD     Y12, Y0, Y0
@@ -54744,10 +56172,10 @@ even1970:
 	ADDQ       $0x00000060, AX
 	ADDQ       $0x00000018, DX
 	SUBQ       $0x00000003, R8
-	JGT        tile1966
-	JMP        done1969
+	JGT        tile2070
+	JMP        done2073
 
-pair1967:
+pair2071:
 	MOVQ   eta_base+24(FP), R9
 	MOVQ   (DX), R10
 	LEAQ   (R9)(R10*8), R10
@@ -54765,9 +56193,9 @@ pair1967:
 	MOVQ   n+104(FP), R12
 	SHRQ   $0x02, R12
 	SUBQ   $0x00000002, R12
-	JLT    done1975
+	JLT    done2079
 
-turn1974:
+turn2078:
 	VMOVUPS     (R10)(R9*1), Z8
 	VMOVUPS     (R11)(R9*1), Z9
 	VMOVUPS     (BX)(R9*1), Z10
@@ -54784,9 +56212,9 @@ turn1974:
 	VFMADD231PD Z10, Z9, Z7
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000002, R12
-	JGE         turn1974
+	JGE         turn2078
 
-done1975:
+done2079:
 	ADDQ          $0x00000002, R12
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
@@ -54805,7 +56233,7 @@ done1975:
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VADDPD        Y8, Y7, Y7
 	TESTQ         R12, R12
-	JEQ           even1973
+	JEQ           even2077
 	VMOVUPS       (R10)(R9*1), Y8
 	VMOVUPS       (R11)(R9*1), Y9
 	VMOVUPS       (BX)(R9*1), Y10
@@ -54822,7 +56250,7 @@ done1975:
 	VFMADD231PD   Y10, Y9, Y7
 	ADDQ          $0x00000020, R9
 
-even1973:
+even2077:
 	VUNPCKHPD  Y1, Y0, Y8
 	VUNPCKLPD  Y1, Y0, Y0
 	VADDPD     Y8, Y0, Y0
@@ -54848,10 +56276,10 @@ even1973:
 	ADDQ       $0x00000040, AX
 	ADDQ       $0x00000010, DX
 	SUBQ       $0x00000002, R8
-	JGT        tile1966
-	JMP        done1969
+	JGT        tile2070
+	JMP        done2073
 
-single1968:
+single2072:
 	MOVQ   eta_base+24(FP), R8
 	MOVQ   (DX), R9
 	LEAQ   (R8)(R9*8), R9
@@ -54863,9 +56291,9 @@ single1968:
 	MOVQ   n+104(FP), R10
 	SHRQ   $0x02, R10
 	SUBQ   $0x00000002, R10
-	JLT    done1978
+	JLT    done2082
 
-turn1977:
+turn2081:
 	VMOVUPS     (R9)(R8*1), Z4
 	VMOVUPS     (BX)(R8*1), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -54877,9 +56305,9 @@ turn1977:
 	VFMADD231PD Z5, Z4, Z3
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000002, R10
-	JGE         turn1977
+	JGE         turn2081
 
-done1978:
+done2082:
 	ADDQ          $0x00000002, R10
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
@@ -54890,7 +56318,7 @@ done1978:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VADDPD        Y4, Y3, Y3
 	TESTQ         R10, R10
-	JEQ           even1976
+	JEQ           even2080
 	VMOVUPS       (R9)(R8*1), Y4
 	VMOVUPS       (BX)(R8*1), Y5
 	VFMADD231PD   Y5, Y4, Y0
@@ -54902,7 +56330,7 @@ done1978:
 	VFMADD231PD   Y5, Y4, Y3
 	ADDQ          $0x00000020, R8
 
-even1976:
+even2080:
 	VUNPCKHPD  Y1, Y0, Y4
 	VUNPCKLPD  Y1, Y0, Y0
 	VADDPD     Y4, Y0, Y0
@@ -54917,7 +56345,7 @@ even1976:
 	ADDQ       $0x00000020, AX
 	ADDQ       $0x00000008, DX
 
-done1969:
+done2073:
 	VZEROUPPER
 	RET
 
@@ -54949,9 +56377,9 @@ TEXT ·gramWide64(SB), NOSPLIT, $0-48
 	MOVQ   n+40(FP), R8
 	SHRQ   $0x02, R8
 	SUBQ   $0x00000002, R8
-	JLT    done1981
+	JLT    done2085
 
-turn1980:
+turn2084:
 	VMOVUPS     (BX)(DX*1), Z10
 	VFMADD231PD Z10, Z10, Z0
 	VMOVUPS     (SI)(DX*1), Z11
@@ -54968,9 +56396,9 @@ turn1980:
 	VFMADD231PD Z13, Z13, Z3
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000002, R8
-	JGE         turn1980
+	JGE         turn2084
 
-done1981:
+done2085:
 	ADDQ          $0x00000002, R8
 	VEXTRACTF64X4 $0x01, Z0, Y10
 	VADDPD        Y10, Y0, Y0
@@ -54993,7 +56421,7 @@ done1981:
 	VEXTRACTF64X4 $0x01, Z9, Y10
 	VADDPD        Y10, Y9, Y9
 	TESTQ         R8, R8
-	JEQ           even1979
+	JEQ           even2083
 	VMOVUPS       (BX)(DX*1), Y10
 	VFMADD231PD   Y10, Y10, Y0
 	VMOVUPS       (SI)(DX*1), Y11
@@ -55010,7 +56438,7 @@ done1981:
 	VFMADD231PD   Y13, Y13, Y3
 	ADDQ          $0x00000020, DX
 
-even1979:
+even2083:
 	VUNPCKHPD    Y1, Y0, Y10
 	VUNPCKLPD    Y1, Y0, Y0
 	VADDPD       Y10, Y0, Y0
@@ -55058,12 +56486,12 @@ TEXT ·updateWide64(SB), NOSPLIT, $0-112
 	MOVQ errors_base+48(FP), DX
 	MOVQ errors_len+56(FP), R8
 
-tile1982:
+tile2086:
 	CMPQ         R8, $0x00000002
-	JLT          single1984
-	JEQ          pair1983
+	JLT          single2088
+	JEQ          pair2087
 	CMPQ         R8, $0x00000004
-	JEQ          pair1983
+	JEQ          pair2087
 	MOVQ         eta_base+24(FP), R9
 	MOVQ         (DX), R10
 	LEAQ         (R9)(R10*8), R10
@@ -55087,9 +56515,9 @@ tile1982:
 	MOVQ         n+104(FP), R13
 	SHRQ         $0x02, R13
 	SUBQ         $0x00000002, R13
-	JLT          done1988
+	JLT          done2092
 
-turn1987:
+turn2091:
 	VMOVUPS      (R10)(R9*1), Z12
 	VMOVUPS      (R11)(R9*1), Z13
 	VMOVUPS      (R12)(R9*1), Z14
@@ -55114,12 +56542,12 @@ turn1987:
 	VMOVUPS      Z14, (R12)(R9*1)
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R13
-	JGE          turn1987
+	JGE          turn2091
 
-done1988:
+done2092:
 	ADDQ         $0x00000002, R13
 	TESTQ        R13, R13
-	JEQ          even1986
+	JEQ          even2090
 	VMOVUPS      (R10)(R9*1), Y12
 	VMOVUPS      (R11)(R9*1), Y13
 	VMOVUPS      (R12)(R9*1), Y14
@@ -55144,14 +56572,14 @@ done1988:
 	VMOVUPS      Y14, (R12)(R9*1)
 	ADDQ         $0x00000020, R9
 
-even1986:
+even2090:
 	ADDQ $0x00000060, AX
 	ADDQ $0x00000018, DX
 	SUBQ $0x00000003, R8
-	JGT  tile1982
-	JMP  done1985
+	JGT  tile2086
+	JMP  done2089
 
-pair1983:
+pair2087:
 	MOVQ         eta_base+24(FP), R9
 	MOVQ         (DX), R10
 	LEAQ         (R9)(R10*8), R10
@@ -55169,9 +56597,9 @@ pair1983:
 	MOVQ         n+104(FP), R12
 	SHRQ         $0x02, R12
 	SUBQ         $0x00000002, R12
-	JLT          done1991
+	JLT          done2095
 
-turn1990:
+turn2094:
 	VMOVUPS      (R10)(R9*1), Z8
 	VMOVUPS      (R11)(R9*1), Z9
 	VMOVUPS      (BX)(R9*1), Z10
@@ -55190,12 +56618,12 @@ turn1990:
 	VMOVUPS      Z9, (R11)(R9*1)
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000002, R12
-	JGE          turn1990
+	JGE          turn2094
 
-done1991:
+done2095:
 	ADDQ         $0x00000002, R12
 	TESTQ        R12, R12
-	JEQ          even1989
+	JEQ          even2093
 	VMOVUPS      (R10)(R9*1), Y8
 	VMOVUPS      (R11)(R9*1), Y9
 	VMOVUPS      (BX)(R9*1), Y10
@@ -55214,14 +56642,14 @@ done1991:
 	VMOVUPS      Y9, (R11)(R9*1)
 	ADDQ         $0x00000020, R9
 
-even1989:
+even2093:
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000010, DX
 	SUBQ $0x00000002, R8
-	JGT  tile1982
-	JMP  done1985
+	JGT  tile2086
+	JMP  done2089
 
-single1984:
+single2088:
 	MOVQ         eta_base+24(FP), R8
 	MOVQ         (DX), R9
 	LEAQ         (R8)(R9*8), R9
@@ -55233,9 +56661,9 @@ single1984:
 	MOVQ         n+104(FP), R10
 	SHRQ         $0x02, R10
 	SUBQ         $0x00000002, R10
-	JLT          done1994
+	JLT          done2098
 
-turn1993:
+turn2097:
 	VMOVUPS      (R9)(R8*1), Z4
 	VMOVUPS      (BX)(R8*1), Z5
 	VFNMADD231PD Z5, Z0, Z4
@@ -55248,12 +56676,12 @@ turn1993:
 	VMOVUPS      Z4, (R9)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000002, R10
-	JGE          turn1993
+	JGE          turn2097
 
-done1994:
+done2098:
 	ADDQ         $0x00000002, R10
 	TESTQ        R10, R10
-	JEQ          even1992
+	JEQ          even2096
 	VMOVUPS      (R9)(R8*1), Y4
 	VMOVUPS      (BX)(R8*1), Y5
 	VFNMADD231PD Y5, Y0, Y4
@@ -55266,11 +56694,11 @@ done1994:
 	VMOVUPS      Y4, (R9)(R8*1)
 	ADDQ         $0x00000020, R8
 
-even1992:
+even2096:
 	ADDQ $0x00000020, AX
 	ADDQ $0x00000008, DX
 
-done1985:
+done2089:
 	VZEROUPPER
 	RET
 
@@ -55291,9 +56719,9 @@ TEXT ·pick64(SB), NOSPLIT, $0-72
 	XORQ         SI, SI
 	MOVQ         rests_len+40(FP), DI
 	CMPQ         DI, $0x00000000
-	JNE          other1996
+	JNE          other2100
 
-until1997:
+until2101:
 	VPADDQ   Y1, Y0, Y6
 	VPADDQ   Y3, Y6, Y6
 	VPADDQ   x0000000000000001<>+0(SB), Y3, Y3
@@ -55313,11 +56741,11 @@ until1997:
 	VMOVUPS  Y6, (CX)(SI*1)
 	ADDQ     $0x00000020, SI
 	CMPQ     SI, BX
-	JLT      until1997
-	JMP      chosen1995
+	JLT      until2101
+	JMP      chosen2099
 
-other1996:
-until1998:
+other2100:
+until2102:
 	VPADDQ   Y1, Y0, Y6
 	VPADDQ   Y3, Y6, Y6
 	VPADDQ   x0000000000000001<>+0(SB), Y3, Y3
@@ -55340,9 +56768,9 @@ until1998:
 	VMOVUPS  Y6, (CX)(SI*1)
 	ADDQ     $0x00000020, SI
 	CMPQ     SI, BX
-	JLT      until1998
+	JLT      until2102
 
-chosen1995:
+chosen2099:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 64(AX)
 	VMOVUPS Y2, 128(AX)
@@ -55386,7 +56814,7 @@ TEXT ·product64(SB), NOSPLIT, $0-104
 	VXORPS     Y11, Y11, Y11
 	MOVQ       depth+96(FP), R10
 
-repeat1999:
+repeat2103:
 	VMOVUPS      (DX), Y12
 	VMOVUPS      32(DX), Y13
 	VMOVUPS      64(DX), Y14
@@ -55409,7 +56837,7 @@ repeat1999:
 	ADDQ         DI, CX
 	ADDQ         $0x00000060, DX
 	DECQ         R10
-	JNZ          repeat1999
+	JNZ          repeat2103
 	VADDPD       (AX), Y0, Y0
 	VMOVUPD      Y0, (AX)
 	VADDPD       32(AX), Y1, Y1
@@ -55469,7 +56897,7 @@ TEXT ·productWide64(SB), NOSPLIT, $0-104
 	VXORPS     Y7, Y7, Y7
 	MOVQ       depth+96(FP), R10
 
-repeat2000:
+repeat2104:
 	VMOVUPS      (DX), Z8
 	VMOVUPS      64(DX), Y9
 	VBROADCASTSD (CX), Z10
@@ -55487,7 +56915,7 @@ repeat2000:
 	ADDQ         DI, CX
 	ADDQ         $0x00000060, DX
 	DECQ         R10
-	JNZ          repeat2000
+	JNZ          repeat2104
 	VADDPD       (AX), Z0, Z0
 	VMOVUPD      Z0, (AX)
 	VADDPD       64(AX), Y1, Y1
@@ -55517,7 +56945,7 @@ TEXT ·rowDots64(SB), NOSPLIT, $8-128
 	MOVQ   rowAt_len+104(FP), BX
 	MOVQ   BX, (SP)
 
-until2001:
+until2105:
 	MOVQ   at_base+48(FP), BX
 	MOVQ   (BX)(AX*8), BX
 	MOVQ   state_base+24(FP), SI
@@ -55534,9 +56962,9 @@ until2001:
 	LEAQ   -96(DI), R8
 	ADDQ   CX, R8
 	CMPQ   DI, R8
-	JGE    done2002
+	JGE    done2106
 
-until2003:
+until2107:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	VMOVUPS     32(BX)(DI*1), Y4
@@ -55547,21 +56975,21 @@ until2003:
 	VFMADD231PD 96(SI)(DI*1), Y4, Y3
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until2003
+	JLT         until2107
 
-done2002:
+done2106:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done2004
+	JGE  done2108
 
-until2005:
+until2109:
 	VMOVUPS     (BX)(DI*1), Y4
 	VFMADD231PD (SI)(DI*1), Y4, Y0
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until2005
+	JLT         until2109
 
-done2004:
+done2108:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -55572,7 +57000,7 @@ done2004:
 	VMOVSD       X0, (DX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until2001
+	JLT          until2105
 	VZEROUPPER
 	RET
 
@@ -55588,7 +57016,7 @@ TEXT ·push64(SB), NOSPLIT, $8-144
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until2006:
+until2110:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -55603,9 +57031,9 @@ until2006:
 	LEAQ         -96(DI), R8
 	ADDQ         CX, R8
 	CMPQ         DI, R8
-	JGE          done2007
+	JGE          done2111
 
-until2008:
+until2112:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
@@ -55620,25 +57048,25 @@ until2008:
 	VMOVUPD     Y3, 96(BX)(DI*1)
 	ADDQ        $0x00000080, DI
 	CMPQ        DI, R8
-	JLT         until2008
+	JLT         until2112
 
-done2007:
+done2111:
 	ADDQ $0x00000060, R8
 	CMPQ DI, R8
-	JGE  done2009
+	JGE  done2113
 
-until2010:
+until2114:
 	VMULPD      (SI)(DI*1), Y2, Y3
 	VFMADD231PD (BX)(DI*1), Y0, Y3
 	VMOVUPD     Y3, (BX)(DI*1)
 	ADDQ        $0x00000020, DI
 	CMPQ        DI, R8
-	JLT         until2010
+	JLT         until2114
 
-done2009:
+done2113:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until2006
+	JLT  until2110
 	VZEROUPPER
 	RET
 
@@ -55656,7 +57084,7 @@ TEXT ·move64(SB), NOSPLIT, $8-160
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until2011:
+until2115:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -55673,9 +57101,9 @@ until2011:
 	LEAQ         -96(R8), R9
 	ADDQ         CX, R9
 	CMPQ         R8, R9
-	JGE          done2012
+	JGE          done2116
 
-until2013:
+until2117:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -55710,14 +57138,14 @@ until2013:
 	VMOVUPD     Y7, 96(DI)(R8*1)
 	ADDQ        $0x00000080, R8
 	CMPQ        R8, R9
-	JLT         until2013
+	JLT         until2117
 
-done2012:
+done2116:
 	ADDQ $0x00000060, R9
 	CMPQ R8, R9
-	JGE  done2014
+	JGE  done2118
 
-until2015:
+until2119:
 	VMOVUPS     (SI)(R8*1), Y6
 	VMOVUPS     (DI)(R8*1), Y7
 	VMULPD      (BX)(R8*1), Y0, Y8
@@ -55728,12 +57156,12 @@ until2015:
 	VMOVUPD     Y7, (DI)(R8*1)
 	ADDQ        $0x00000020, R8
 	CMPQ        R8, R9
-	JLT         until2015
+	JLT         until2119
 
-done2014:
+done2118:
 	INCQ AX
 	CMPQ AX, (SP)
-	JLT  until2011
+	JLT  until2115
 	VZEROUPPER
 	RET
 
@@ -55752,7 +57180,7 @@ TEXT ·exchange64(SB), NOSPLIT, $8-224
 	MOVQ         rowAt_len+104(FP), BX
 	MOVQ         BX, (SP)
 
-until2016:
+until2120:
 	MOVQ         at_base+48(FP), BX
 	MOVQ         (BX)(AX*8), BX
 	MOVQ         state_base+24(FP), SI
@@ -55782,9 +57210,9 @@ until2016:
 	LEAQ         -96(R11), R12
 	ADDQ         CX, R12
 	CMPQ         R11, R12
-	JGE          done2017
+	JGE          done2121
 
-until2018:
+until2122:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -55849,14 +57277,14 @@ until2018:
 	VFMADD231PD 96(R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000080, R11
 	CMPQ        R11, R12
-	JLT         until2018
+	JLT         until2122
 
-done2017:
+done2121:
 	ADDQ $0x00000060, R12
 	CMPQ R11, R12
-	JGE  done2019
+	JGE  done2123
 
-until2020:
+until2124:
 	PREFETCHT0  (R9)(R11*1)
 	VMOVUPS     (BX)(R11*1), Y8
 	VMOVUPS     (DI)(R11*1), Y9
@@ -55875,9 +57303,9 @@ until2020:
 	VFMADD231PD (R10)(R11*1), Y8, Y7
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, R12
-	JLT         until2020
+	JLT         until2124
 
-done2019:
+done2123:
 	VHADDPD      Y7, Y6, Y6
 	VEXTRACTF128 $0x01, Y6, X5
 	VADDPD       X5, X6, X6
@@ -55887,7 +57315,7 @@ done2019:
 	VMOVSD       X6, (BX)(AX*8)
 	INCQ         AX
 	CMPQ         AX, (SP)
-	JLT          until2016
+	JLT          until2120
 	VZEROUPPER
 	RET
 
@@ -55902,7 +57330,7 @@ TEXT ·logistic64(SB), NOSPLIT, $0-72
 	XORQ    SI, SI
 	VMOVUPS x8000000000000000<>+0(SB), Y0
 
-until2021:
+until2125:
 	VMOVUPS      (AX)(SI*1), Y1
 	VORPD        Y0, Y1, Y2
 	VMAXPD       xc085e00000000000<>+0(SB), Y2, Y2
@@ -55944,7 +57372,7 @@ until2021:
 	VMOVUPD      Y3, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
 	CMPQ         SI, BX
-	JLT          until2021
+	JLT          until2125
 	VZEROUPPER
 	RET
 

@@ -19,7 +19,7 @@ func steps[T Real](weighted bool) StepsFunc[T] {
 		w := Width[T]()
 		trials, span := packs*w, (dim-1)*w+1
 		var t trialSteps[T]
-		blocked, known := rows == TileRows && dim > SmallDim, rows
+		blocked, known := rows == TileRows && dim > smallDim, rows
 		if blocked {
 			known = GramEntries
 		}

@@ -25,17 +25,21 @@ const (
 	// GramEntries is the number of distinct products of TileRows inputs. The squared
 	// lengths come first, and then x_j·x_k for k < j, by j and then by k.
 	GramEntries = TileRows * (TileRows + 1) / 2
-	// SmallDim is the largest dimension whose steps need no products but lengths.
-	SmallDim = 4
 	// CullTrials divides the number of weights that Cull takes.
 	CullTrials = 8
 	// MaxCull bounds that number.
 	MaxCull = 1 << 16
 )
 
+// smallDim is the SmallDim of all but AVX512.
+const smallDim = 4
+
 // Set is one implementation of every kernel. The function of the same name in
 // lower case documents each.
 type Set[T Real] struct {
+	// SmallDim is the largest dimension whose steps need no products but lengths.
+	SmallDim int
+
 	// PortableGaussians is slower than Gaussians, and has the same bits on every CPU.
 	Gaussians, PortableGaussians func(bits *Bits, dst, scale []T, rows, stride int)
 	Pick                         func(bits *Bits, offsets []int, rests []uint64, n, stride int)
@@ -92,7 +96,7 @@ func New[T Real](name Name) *Set[T] {
 		return assembly[T](name)
 	}
 	return &Set[T]{
-		Gaussians: gaussians[T], PortableGaussians: portableGaussians[T], Pick: pick,
+		SmallDim: smallDim, Gaussians: gaussians[T], PortableGaussians: portableGaussians[T], Pick: pick,
 		Squares: squares[T], Forms: forms[T], Normalize: normalize[T], Gather: gather[T], Weigh: weigh[T], Tilt: tilt[T],
 		Cull: cull[T], Replace: replace[T],
 		Products: products[T], Steps: steps[T](false), WeightedSteps: steps[T](true), PlaneSteps: planeSteps[T],

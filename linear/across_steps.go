@@ -20,7 +20,7 @@ func (a *across[T]) takeSingles(first, trials, steps int) {
 		lengths, after := a.products[:rows*trials], a.omega[trials:][:rows*trials]
 		switch {
 		case a.inPlane:
-		case rows == kernel.TileRows && a.dim > kernel.SmallDim:
+		case rows == kernel.TileRows && a.dim > a.kernels.SmallDim:
 			a.kernels.Products(a.products, a.x, a.dim, packs)
 		default:
 			a.kernels.Squares(lengths, a.x, a.dim)

@@ -15,8 +15,6 @@ func main() {
 	ConstraintExpr("!purego")
 	for _, p := range []precision{single, double} {
 		p.gaussians(false)
-		p.squares(false)
-		p.squares(true)
 		p.weigh()
 		p.gather()
 		p.cull()
@@ -25,6 +23,8 @@ func main() {
 		for _, p.wide = range []bool{false, true} {
 			p.gaussians(true)
 			p.tilt()
+			p.squares(false)
+			p.squares(true)
 			p.normalize()
 			p.steps(false)
 			p.steps(true)

@@ -15,7 +15,7 @@ func (p precision) squares(weighted bool) {
 	} else {
 		p.text("squares", "func(out, v []T, dim int)")
 	}
-	out, v, dimBytes := base("out"), base("v"), vectors("dim")
+	out, v := base("out"), base("v")
 	packs := p.vectorsIn(length("out"))
 	var weights Register
 	if weighted {
@@ -27,9 +27,7 @@ func (p precision) squares(weighted bool) {
 		if !weighted {
 			return plain, plain
 		}
-		scaled := YMM()
-		p.mul(weight(), plain, scaled)
-		return plain, scaled
+		return plain, p.times(weight(), plain)
 	}
 	flushingSubnormals(func() {
 		byDim(func(dim int) {
@@ -49,12 +47,25 @@ func (p precision) squares(weighted bool) {
 				return
 			}
 			repeat(packs, func() {
-				sums, index := zeros(4), zeroIndex()
-				overDim(index, anyDim, dimBytes, len(sums), func(k int) {
-					left, right := term(indexed(v, index, k), func() Mem { return indexed(weights, index, k) })
-					p.addProduct(left, right, sums[k])
+				var sums []VecVirtual
+				count, index := integer("dim"), zeroIndex()
+				add := func(vectors int) {
+					for k := 0; k < vectors; k += span {
+						left, right := term(indexed(v, index, k), func() Mem { return indexed(weights, index, k) })
+						p.addProduct(left, right, sums[k/span])
+					}
+					advance(vectors, index)
+				}
+				p.widest(func() {
+					sums = zeros(4)
+					inTurns(count, []int{4 * span}, add)
+					sums = []VecVirtual{p.total(sums)}
 				})
-				VMOVUPS(p.total(sums), at(out, 0))
+				if p.wide {
+					p.fold(sums)
+				}
+				inTurns(count, []int{1}, add)
+				VMOVUPS(sums[0], at(out, 0))
 				ADDQ(index, v)
 				advance(1, out)
 			})

@@ -7,6 +7,7 @@ import (
 )
 
 // smallDims are the dimensions whose errors stay in registers from one step to the next.
+// The last is kernel.Set.SmallDim.
 func (p precision) smallDims() []int {
 	if p.wide {
 		return []int{1, 2, 3, 4, 5, 6, 7, 8}
@@ -77,9 +78,6 @@ func (a *acrossEmitter) newPass(dim, first int, xStride Register) *pass {
 	return p
 }
 
-// holdsInputs reports whether an input stays in a register between its two uses.
-func (p *pass) holdsInputs() bool { return p.wide && p.dim <= 4 }
-
 // chains is how many registers' worth of packs can be in flight at once.
 func (p *pass) chains() int {
 	if !p.wide {
@@ -90,9 +88,6 @@ func (p *pass) chains() int {
 	}
 	const free = 24
 	each := p.dim + 2
-	if p.holdsInputs() {
-		each += p.dim - 1
-	}
 	if p.weighted {
 		each += 2
 	}
@@ -148,17 +143,15 @@ func (p *pass) onePack(pack int) (c chain) {
 		}
 	})
 	for step := range passSteps {
-		r, inputs, change, loss := register(), make([]Op, p.dim), p.sums[2*step], p.sums[2*step+1]
+		r, change, loss := register(), p.sums[2*step], p.sums[2*step+1]
+		input := func(i int) Mem { return far(p.x, p.xStride, step).Offset((pack*p.dim + i*span) * vectorBytes) }
 		parts := []VecVirtual{r}
 		if p.wide && p.dim >= 4 { // two partial sums halve the wait
 			parts = append(parts, register())
 		}
 		for i := range p.dim {
 			c.then(func() {
-				if inputs[i] = far(p.x, p.xStride, step).Offset((pack*p.dim + i*span) * vectorBytes); p.holdsInputs() {
-					inputs[i] = load(inputs[i])
-				}
-				[]func(...Op){p.mul, p.addProduct}[min(i/len(parts), 1)](inputs[i], values[i], parts[i%len(parts)])
+				[]func(...Op){p.mul, p.addProduct}[min(i/len(parts), 1)](input(i), values[i], parts[i%len(parts)])
 			})
 		}
 		perTrial := func(start Register, step int) func() Mem {
@@ -180,7 +173,7 @@ func (p *pass) onePack(pack int) (c chain) {
 		})
 		c.then(func() {
 			for i, value := range values {
-				p.subProduct(inputs[i], r, value)
+				p.subProduct(input(i), r, value)
 			}
 		})
 	}
