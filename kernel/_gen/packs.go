@@ -30,7 +30,7 @@ func (p precision) squares(weighted bool) {
 		return plain, p.times(weight(), plain)
 	}
 	flushingSubnormals(func() {
-		byDim(func(dim int) {
+		choose(parameter("dim"), p.smallDims(), anyDim, func(dim int) {
 			if dim != anyDim {
 				inTurns(packs, []int{4, 1}, func(n int) {
 					for pack := range n {
