@@ -5,9 +5,6 @@
 package kernel
 
 //go:noescape
-func portableGaussians32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
-
-//go:noescape
 func weigh32(out []float32, values []float32, weights []float32) float64
 
 //go:noescape
@@ -24,6 +21,9 @@ func apply32(eta []float32, gradient []float32, alpha float32) float64
 
 //go:noescape
 func gaussians32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
+
+//go:noescape
+func portableGaussians32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
 func tilt32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
@@ -68,6 +68,9 @@ func update32(gains [][4]float32, eta []float32, errors []int, x []float32, rows
 func gaussiansWide32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
 
 //go:noescape
+func portableGaussiansWide32(bits *[11][8]uint64, dst []float32, scale []float32, rows int, stride int)
+
+//go:noescape
 func tiltWide32(next []float32, previous []float32, lengths []float32, offset float32, slope float32)
 
 //go:noescape
@@ -107,9 +110,6 @@ func gramWide32(out *[10]float64, x []float32, rows *[4]int, n int)
 func updateWide32(gains [][4]float32, eta []float32, errors []int, x []float32, rows *[4]int, n int)
 
 //go:noescape
-func portableGaussians64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
-
-//go:noescape
 func weigh64(out []float64, values []float64, weights []float64) float64
 
 //go:noescape
@@ -126,6 +126,9 @@ func apply64(eta []float64, gradient []float64, alpha float64) float64
 
 //go:noescape
 func gaussians64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
+
+//go:noescape
+func portableGaussians64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
 func tilt64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)
@@ -168,6 +171,9 @@ func update64(gains [][4]float64, eta []float64, errors []int, x []float64, rows
 
 //go:noescape
 func gaussiansWide64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
+
+//go:noescape
+func portableGaussiansWide64(bits *[11][8]uint64, dst []float64, scale []float64, rows int, stride int)
 
 //go:noescape
 func tiltWide64(next []float64, previous []float64, lengths []float64, offset float64, slope float64)

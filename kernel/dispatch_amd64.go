@@ -27,7 +27,7 @@ func assembly32(name Name) *Set[float32] {
 		Dots: dots32, Gram: gram32, Update: update32, Apply: apply32,
 	}
 	if name == AVX512 {
-		k.SmallDim, k.Gaussians = 2*smallDim, gaussiansWide32
+		k.SmallDim, k.Gaussians, k.PortableGaussians = 2*smallDim, gaussiansWide32, portableGaussiansWide32
 		k.Squares, k.Forms, k.Normalize, k.Tilt = squaresWide32, formsWide32, normalizeWide32, tiltWide32
 		k.Products, k.Steps, k.WeightedSteps, k.PlaneSteps = productsWide32, stepsWide32, weightedStepsWide32, planeStepsWide32
 		k.BatchStep, k.BatchRows = batchStepWide32, batchRowsWide32
@@ -46,7 +46,7 @@ func assembly64(name Name) *Set[float64] {
 		Dots: dots64, Gram: gram64, Update: update64, Apply: apply64,
 	}
 	if name == AVX512 {
-		k.SmallDim, k.Gaussians = 2*smallDim, gaussiansWide64
+		k.SmallDim, k.Gaussians, k.PortableGaussians = 2*smallDim, gaussiansWide64, portableGaussiansWide64
 		k.Squares, k.Forms, k.Normalize, k.Tilt = squaresWide64, formsWide64, normalizeWide64, tiltWide64
 		k.Products, k.Steps, k.WeightedSteps, k.PlaneSteps = productsWide64, stepsWide64, weightedStepsWide64, planeStepsWide64
 		k.BatchStep, k.BatchRows = batchStepWide64, batchRowsWide64

@@ -14,7 +14,6 @@ import (
 func main() {
 	ConstraintExpr("!purego")
 	for _, p := range []precision{single, double} {
-		p.gaussians(false)
 		p.weigh()
 		p.gather()
 		p.cull()
@@ -22,6 +21,7 @@ func main() {
 		p.apply()
 		for _, p.wide = range []bool{false, true} {
 			p.gaussians(true)
+			p.gaussians(false)
 			p.tilt()
 			p.squares(false)
 			p.squares(true)
