@@ -116,14 +116,15 @@ func (p *pilot) dividing(trials int, wanted float64) int {
 }
 
 // stage groups the blocks: finely enough for error bars and for sharding, and
-// coarsely enough that the journal stays small and costs under 1% of the time.
+// coarsely enough that the journal stays small and costs under 2% of the time, on a
+// CPU that is three times as fast as the cost model.
 func (p *pilot) stage(role Role, design linear.Design, blocks int) Stage {
-	const mostGroups, mostBytes, framingBytes, secondsPerByte = 1024, 56 << 20, 2048, 300e-9
+	const mostGroups, mostBytes, framingBytes, secondsPerByte = 1024, 56 << 20, 2048, 500e-9
 	stage := Stage{Role: role, Design: design, Blocks: blocks}
 	bytes := float64(design.Shape().Bytes() + framingBytes)
 	groupCost := bytes * secondsPerByte
 	if design.Mode == linear.Independent { // whose only aim is speed
-		groupCost *= 3
+		groupCost *= 2
 	}
 	affordable := min(float64(blocks)*stage.BlockCost(p.problem)/groupCost, mostBytes/bytes, mostGroups)
 	stage.Groups = min(max(int(math.Floor(affordable)), leastBlocks), blocks)

@@ -150,10 +150,12 @@ func (r *rehearsal) clearBias() float64 {
 }
 
 // lengthen doubles the steps while the window's bias is clearly large and still falls.
-// A data set's bias is hard to see, so there any doubt will do while it costs little.
+// That of data, or of batches against a tolerance, is hard to see, so there any doubt
+// will do while it costs little.
 func (r *rehearsal) lengthen(spread float64) (again bool, err error) {
 	bias, d := r.clearBias(), r.design
-	doubt := r.problem.Rows != nil && r.crossing.Bias > r.tolerance/2*r.crossing.Value && r.leastCost() < 2*cheap
+	isHidden := r.problem.Rows != nil || r.problem.Batch > 1 && r.Tolerance > 0
+	doubt := isHidden && r.crossing.Bias > r.tolerance/2*r.crossing.Value && r.leastCost() < 2*cheap
 	if !doubt && (!(bias > r.tolerance/2) || bias > 0.8*r.lastBias) || 2*d.Steps > longestProbe {
 		return false, nil
 	}
