@@ -58,10 +58,11 @@ func words(parts ...any) []string { return strings.Fields(fmt.Sprintln(parts...)
 func run(name string, args ...string) []byte {
 	cmd := exec.Command(name, args...)
 	cmd.Env = append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1", "OPENBLAS_NUM_THREADS=1")
-	cmd.Stderr = os.Stderr
+	var complaints strings.Builder
+	cmd.Stderr = &complaints
 	out, err := cmd.Output()
 	if err != nil {
-		log.Fatalf("%s %s: %v", name, strings.Join(args, " "), err)
+		log.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, &complaints)
 	}
 	return out
 }
