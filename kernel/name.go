@@ -42,4 +42,4 @@ func Resolve(name Name) (Name, error) {
 	return "", usage.Errorf("--kernel %q is unknown; use auto, avx512, avx2 or generic", name)
 }
 
-func (n Name) isAssembly() bool { return n == AVX2 && hasAVX2 || n == AVX512 && hasAVX512 }
+func (n Name) isAssembly() bool { return n != Generic && slices.Contains(Available(), n) }

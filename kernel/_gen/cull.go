@@ -144,7 +144,7 @@ func (p precision) replace() {
 	p.text("replace", "func(v []T, dead, parents []uint32, dim int)")
 	v, dead, parents, end, dimBytes := base("v"), base("dead"), base("parents"), length("dead"), vectors("dim")
 	lanes := vectorBytes / p.size()
-	byDim(func(dim int) {
+	byDim(tinyDims, func(dim int) {
 		index := zeroIndex()
 		place := func(list Register) Register {
 			lane, pack := GP64(), GP64()

@@ -160,9 +160,11 @@ func choose(value Op, cases []int, otherwise int, body func(n int)) {
 // anyDim stands for a dimension that is known only at run time.
 const anyDim = 0
 
-// byDim specialises body for the dimensions at which a loop would cost more
-// than its work.
-func byDim(body func(dim int)) { choose(parameter("dim"), []int{1, 2, 3, 4}, anyDim, body) }
+// tinyDims are the dimensions at which a loop would cost more than its work.
+var tinyDims = []int{1, 2, 3, 4}
+
+// byDim specialises body for each of dims, and emits it for anyDim too.
+func byDim(dims []int, body func(dim int)) { choose(parameter("dim"), dims, anyDim, body) }
 
 // overDim moves index over one pack: dim vectors, or dimBytes for anyDim. It
 // emits body(k) for the vector k places past index, with k below unroll in a

@@ -30,7 +30,7 @@ func (p precision) squares(weighted bool) {
 		return plain, p.times(weight(), plain)
 	}
 	flushingSubnormals(func() {
-		choose(parameter("dim"), p.smallDims(), anyDim, func(dim int) {
+		byDim(p.smallDims(), func(dim int) {
 			if dim != anyDim {
 				inTurns(packs, []int{4, 1}, func(n int) {
 					for pack := range n {
@@ -88,7 +88,7 @@ func (p precision) normalize() {
 	p.text("normalize", "func(v, forms []T, dim int)")
 	v, forms, dimBytes, index := base("v"), base("forms"), vectors("dim"), zeroIndex()
 	flushingSubnormals(func() {
-		byDim(func(dim int) {
+		byDim(tinyDims, func(dim int) {
 			p.inPairs(p.vectorsIn(length("forms")), func() {
 				form := loadConstant(p.constant(map[int]float64{32: 0x1p-126, 64: 0x1p-1022}[p.bits]))
 				p.max(at(forms, 0), form, form)

@@ -22,7 +22,7 @@ func (p precision) steps(weighted bool) {
 				a.overRates(true, func() { a.blockedSteps(1, xStride) })
 				return
 			}
-			choose(parameter("dim"), p.smallDims(), anyDim, func(dim int) {
+			byDim(p.smallDims(), func(dim int) {
 				if dim == anyDim {
 					a.overRates(true, func() { a.blockedSteps(steps, xStride) })
 					return
