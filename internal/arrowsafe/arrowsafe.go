@@ -181,7 +181,7 @@ func (in input) read(offset, length int64) ([]byte, error) {
 
 // metadata reads and checks the metadata of the message at offset, and returns
 // it with the offset of the body. The end marker gives io.EOF.
-func (in input) metadata(offset int64) (meta []byte, body int64, err error) {
+func (in input) metadata(offset int64, views *viewFields) (meta []byte, body int64, err error) {
 	const continuation = -1 // precedes the length, since Arrow 0.15
 	first, length := offset == 0, int32(continuation)
 	for words := 0; words < 2 && length == continuation; words++ {
@@ -197,7 +197,7 @@ func (in input) metadata(offset int64) (meta []byte, body int64, err error) {
 	if meta, err = in.read(offset, int64(length)); err != nil {
 		return nil, 0, err
 	}
-	return meta, offset + int64(length), Guard(func() error { return checkMessage(meta, first) })
+	return meta, offset + int64(length), Guard(func() error { return checkMessage(meta, first, views) })
 }
 
 // checkFile checks the footer and every message that it points to.
@@ -220,10 +220,11 @@ func (in input) checkFile() error {
 	if err != nil {
 		return err
 	}
-	left := in.size // blocks do not overlap
-	for _, b := range checkFooter(footer) {
-		_, body, err := in.metadata(b.offset)
-		if left -= b.metaSize; err != nil || body > b.offset+b.metaSize || b.bodySize < 0 || b.bodySize > left {
+	left := in.size // blocks overlap neither each other nor the magic
+	blocks, views := checkFooter(footer)
+	for _, b := range blocks {
+		_, body, err := in.metadata(b.offset, &views)
+		if left -= b.metaSize; err != nil || b.offset == 0 || body > b.offset+b.metaSize || b.bodySize < 0 || b.bodySize > left {
 			return ErrDamaged
 		}
 		left -= b.bodySize
@@ -235,13 +236,14 @@ func (in input) checkFile() error {
 type messages struct {
 	in     input
 	offset int64
+	views  viewFields
 }
 
 func (m *messages) Retain()  {}
 func (m *messages) Release() {}
 
 func (m *messages) Message() (*ipc.Message, error) {
-	meta, offset, err := m.in.metadata(m.offset)
+	meta, offset, err := m.in.metadata(m.offset, &m.views)
 	if err != nil {
 		return nil, err
 	}

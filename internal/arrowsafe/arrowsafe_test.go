@@ -127,6 +127,18 @@ func TestNoWrongByteExhaustsMemory(t *testing.T) {
 	}
 }
 
+// Arrow would read the count of buffers that lies past the end of the list.
+func TestAViewColumnWithoutItsCountIsRefused(t *testing.T) {
+	const oneCount, hugeAfterNone = "\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00", "\x00\x00\x00\x00\x00\x00\x00\x00\x40\x00\x00\x00"
+	file, stream := sample(t)
+	for i, open := range []opener{OpenFile, OpenStream} {
+		data := bytes.Replace([][]byte{file, stream}[i], []byte(oneCount), []byte(hugeAfterNone), 1)
+		if _, _, err := readX(open, data); !errors.Is(err, ErrDamaged) {
+			t.Errorf("got %v, want ErrDamaged", err)
+		}
+	}
+}
+
 func FuzzOpen(f *testing.F) {
 	for _, options := range [][]ipc.Option{nil, {ipc.WithLZ4()}} {
 		file, stream := sample(f, options...)

@@ -11,14 +11,26 @@ const (
 	messageHeaderType, messageHeader, messageBodyLength = 1, 2, 3
 	schemaFields, schemaMetadata                        = 1, 2
 	fieldName, fieldChildren, fieldMetadata             = 0, 5, 6
+	fieldType, fieldDictionary                          = 2, 4
+	encodingID                                          = 0
 	pairKey, pairValue                                  = 0, 1
-	dictionaryData                                      = 1
+	dictionaryID, dictionaryData                        = 0, 1
 	batchLength, batchNodes, batchBuffers, batchViews   = 0, 1, 2, 4
 	footerSchema, footerDictionaries, footerBatches     = 1, 2, 3
 )
 
 // The kinds of message.
 const schemaMessage, dictionaryMessage, batchMessage = 1, 2, 3
+
+// The types of field that take a varying number of buffers.
+const binaryView, stringView = 23, 24
+
+// viewFields counts a schema's fields of those types. Arrow reads a count of buffers
+// for each, even past the end of a batch's list.
+type viewFields struct {
+	inBatch      int
+	inDictionary map[int64]int
+}
 
 type table struct{ flatbuffers.Table }
 
@@ -66,8 +78,9 @@ func (t table) tables(field int, visit func(table)) {
 
 // checkSchema walks a schema as Arrow will. Offsets may point at one table many
 // times over, or in a circle, so the walk's depth and cost are bounded too.
-func checkSchema(schema table) {
+func checkSchema(schema table) viewFields {
 	const maxDepth = 64
+	views := viewFields{inDictionary: map[int64]int{}}
 	left := 16 * len(schema.Bytes)
 	spend := func(t table, text int) {
 		_, length := t.vector(text, 1)
@@ -84,14 +97,23 @@ func checkSchema(schema table) {
 		}
 		spend(t, fieldName)
 		t.tables(fieldMetadata, pair)
+		before := views.inBatch
 		t.tables(fieldChildren, field)
+		if kind := t.GetByteSlot(slot(fieldType), 0); kind == binaryView || kind == stringView {
+			views.inBatch++
+		}
+		if t.Offset(slot(fieldDictionary)) != 0 { // batches hold only its indices
+			id := t.child(fieldDictionary).int64(encodingID)
+			views.inDictionary[id], views.inBatch = max(views.inDictionary[id], views.inBatch-before), before
+		}
 		depth--
 	}
 	schema.tables(schemaMetadata, pair)
 	schema.tables(schemaFields, field)
+	return views
 }
 
-func checkBatch(batch table) error {
+func checkBatch(batch table, viewFields int) error {
 	const maxRows = 1 << 32
 	if rows := batch.int64(batchLength); rows < 0 || rows > maxRows {
 		return ErrDamaged
@@ -99,6 +121,9 @@ func checkBatch(batch table) error {
 	batch.vector(batchNodes, 16)
 	_, buffers := batch.vector(batchBuffers, 16)
 	start, views := batch.vector(batchViews, 8)
+	if start != 0 && views < viewFields { // with no list at all, Arrow takes every count as zero
+		return ErrDamaged
+	}
 	for i := range flatbuffers.UOffsetT(views) {
 		if batch.GetUint64(start+8*i) > uint64(buffers) {
 			return ErrDamaged
@@ -107,8 +132,8 @@ func checkBatch(batch table) error {
 	return nil
 }
 
-// checkMessage checks a message's metadata. Only a stream's first is a schema.
-func checkMessage(meta []byte, first bool) error {
+// checkMessage checks a message's metadata. Only a stream's first is a schema, which sets views.
+func checkMessage(meta []byte, first bool, views *viewFields) error {
 	message := root(meta)
 	header := message.child(messageHeader)
 	kind := message.GetByteSlot(slot(messageHeaderType), 0)
@@ -117,12 +142,12 @@ func checkMessage(meta []byte, first bool) error {
 	}
 	switch kind {
 	case schemaMessage:
-		checkSchema(header)
+		*views = checkSchema(header)
 		return nil
 	case dictionaryMessage:
-		return checkBatch(header.child(dictionaryData))
+		return checkBatch(header.child(dictionaryData), views.inDictionary[header.int64(dictionaryID)])
 	case batchMessage:
-		return checkBatch(header)
+		return checkBatch(header, views.inBatch)
 	}
 	return ErrDamaged
 }
@@ -131,10 +156,10 @@ func checkMessage(meta []byte, first bool) error {
 type block struct{ offset, metaSize, bodySize int64 }
 
 // checkFooter checks the schema in a file's footer and returns its blocks.
-func checkFooter(buf []byte) []block {
+func checkFooter(buf []byte) ([]block, viewFields) {
 	const blockSize = 24
 	footer := root(buf)
-	checkSchema(footer.child(footerSchema))
+	views := checkSchema(footer.child(footerSchema))
 	var blocks []block
 	for _, field := range []int{footerDictionaries, footerBatches} {
 		at, length := footer.vector(field, blockSize)
@@ -143,5 +168,5 @@ func checkFooter(buf []byte) []block {
 			at += blockSize
 		}
 	}
-	return blocks
+	return blocks, views
 }
