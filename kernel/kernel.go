@@ -110,10 +110,12 @@ func New[T Real](name Name) *Set[T] {
 func Width[T Real]() int { return 32 / int(unsafe.Sizeof(T(0))) }
 
 // Aligned returns n zeros that start on a cache line, where vector loads are fastest.
+// A spare page follows them, or a worker's writes and prefetches would take lines from
+// the worker whose buffer lies next, which costs up to a quarter of the speed.
 func Aligned[T any](n int) []T {
-	const line = 64
+	const line, page = 64, 4096
 	size := unsafe.Sizeof(*new(T))
-	buffer := make([]T, n+int(line/size))
+	buffer := make([]T, n+int((line+page)/size))
 	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % line / size)
 	return buffer[skip : skip+n : skip+n]
 }

@@ -98,7 +98,7 @@ func newAcross[T kernel.Real](b *block[T]) *across[T] {
 	a.rowAlphas = table[T](rates, func(i int) float64 { return b.alphas[i] })
 	a.x = kernel.Aligned[T](max(kernel.TileRows, a.piece)*a.slab*a.width + kernel.Unit)
 	if draws := max(kernel.TileRows, a.piece) * a.slab; b.rows != nil {
-		a.offsets, a.ratios = make([]int, draws), make([]float64, draws)
+		a.offsets, a.ratios = kernel.Aligned[int](draws), kernel.Aligned[float64](draws)
 		a.noises, a.unitScale = kernel.Aligned[T](sampler.Padded(draws)), unitScale[T](draws)
 	}
 	a.products = kernel.Aligned[T](kernel.GramEntries * a.slab)

@@ -78,8 +78,8 @@ func newAlong[T kernel.Real](b *block[T]) *along[T] {
 	rates := len(b.Rates)
 	a := &along[T]{
 		block: b, padded: roundUp(b.dim, kernel.Width[T]()), stride: staggered[T](sampler.Padded(b.dim)), x: b.rows,
-		trials: make([]trial, b.Population*rates), members: make([]int, rates), offsets: make([]int, rates),
-		exposures: make([]float64, rates), dots: make([][kernel.TileRows]float64, rates), gains: make([][kernel.TileRows]T, rates),
+		trials: kernel.Aligned[trial](b.Population * rates), members: kernel.Aligned[int](rates), offsets: kernel.Aligned[int](rates),
+		exposures: kernel.Aligned[float64](rates), dots: kernel.Aligned[[kernel.TileRows]float64](rates), gains: kernel.Aligned[[kernel.TileRows]T](rates),
 		noises: kernel.Aligned[T](kernel.Unit), laneSums: kernel.Aligned[T](kernel.Width[T]()),
 	}
 	fill(a.ratios[:], 1)
@@ -91,7 +91,7 @@ func newAlong[T kernel.Real](b *block[T]) *along[T] {
 		}
 	}
 	if b.isBatched() {
-		a.batchSquares, a.unitScale = make([]float64, rates), unitScale[T](kernel.TileRows)
+		a.batchSquares, a.unitScale = kernel.Aligned[float64](rates), unitScale[T](kernel.TileRows)
 		a.gradients = kernel.Aligned[T](rates * a.stride)
 		for rate := range rates {
 			a.gradientOffsets = append(a.gradientOffsets, rate*a.stride)

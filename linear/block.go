@@ -66,14 +66,14 @@ type block[T kernel.Real] struct {
 
 func (s *setup[T]) newSimulator() tally.Simulator {
 	rates := len(s.Rates)
-	perRate := func() []float64 { return make([]float64, rates) }
+	perRate := func() []float64 { return kernel.Aligned[float64](rates) }
 	b := &block[T]{
 		setup: s, stream: sampler.New(s.kernels, s.Portable),
-		scales: make([]scale, rates), startLevels: perRate(), fell: make([]bool, rates), levels: make([]float64, s.span),
+		scales: kernel.Aligned[scale](rates), startLevels: perRate(), fell: kernel.Aligned[bool](rates), levels: kernel.Aligned[float64](s.span),
 		interval: interval[T]{
-			change: make([]float64, s.span*rates+kernel.TileRows), residuals: make([]float64, s.span*rates+kernel.TileRows),
+			change: kernel.Aligned[float64](s.span*rates + kernel.TileRows), residuals: kernel.Aligned[float64](s.span*rates + kernel.TileRows),
 			level: perRate(), lastLoss: perRate(), totalWeight: perRate(), totalActive: perRate(), totalFrozen: perRate(), frozenShare: perRate(),
-			exposure: make([]T, rates),
+			exposure: kernel.Aligned[T](rates),
 		},
 	}
 	for range rates {
